@@ -32,6 +32,7 @@ urlpatterns = [
     path("agents/<slug:agent>/pause", agents.pause, name="pause"),
     path("agents/<slug:agent>/archive", agents.archive, name="archive"),
     path("agents/<slug:agent>/second-model/", model_choice.fallback_model, name="second-model"),
+    path("agents/<slug:agent>/reader/", model_choice.reader, name="reader"),
     path("agents/<slug:agent>/chat", chat.send, name="chat"),
     path("agents/<slug:agent>/confirm/<int:confirmation>", chat.confirm, name="confirm"),
     path("agents/<slug:agent>/channels/", channels.channel_list, name="channels"),

@@ -56,6 +56,7 @@ RULES = {
     "shops/<slug:shop>/audit/imported/<int:imported>/remove": OPERATORS,
     "shops/<slug:shop>/agents/new-agent": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/second-model/": OPERATORS,
+    "shops/<slug:shop>/agents/<slug:agent>/reader/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/pause": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/archive": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/container/": OPERATORS,

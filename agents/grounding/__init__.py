@@ -1,23 +1,49 @@
-"""Checks a model's reply against the tool calls that were really made. It uses rules, and asks no model.
+"""Checks a model's reply against the tool calls that were really made. Code gives every verdict.
 
-`parsing` and `lexicon` turn text into clauses. From those, `claims` finds what the reply says was done, and
-`requests` what the user asked for. `evidence` says what each call proves. `claim_checks` compares them.
-`facts` checks the reply's figures, whatever its language.
+`evidence` says what each call proves, and `facts` checks the reply's figures in any language. Claims of
+action are found in two ways. The grammar knows English and Vietnamese: `parsing` and `lexicon` turn text into
+clauses, `claims` and `promises` find what is said to be done, and `claim_checks` compares that with the
+calls. A reader, which is a model, lists claims in any language (`reading`) for `reading_checks` to compare.
 """
 
+from collections.abc import Callable
+
+from agents.base.language import is_in
 from agents.grounding.cases import Case, Finding, FindingKind
 from agents.grounding.claim_checks import find_false_claim
 from agents.grounding.claims import claims_in
 from agents.grounding.context import ReplyContext
 from agents.grounding.facts import find_wrong_fact
+from agents.grounding.promises import find_broken_promise
+from agents.grounding.reading import Reading, UnusableReading
+from agents.grounding.reading_checks import find_unsupported_claim
 from agents.grounding.requests import demanded_tool
 from agents.grounding.skipped_calls import find_echo, find_written_call
+from console.text import N_
+
+GRAMMAR_LANGUAGES = ("en", "vi")
 
 
 def check(case: Case) -> Finding | None:
     """Return the first thing in the reply that the calls do not support, or None if it may be sent."""
     context = ReplyContext(case)
-    return find_written_call(case) or find_false_claim(context) or find_echo(context) or find_wrong_fact(case)
+    finding = find_written_call(case) or find_false_claim(context) or find_echo(context)
+    return finding or find_broken_promise(context) or find_wrong_fact(case)
+
+
+def check_with_reader(case: Case, read: Callable[[Case], Reading]) -> Finding | None:
+    """Have a reply that passed `check` read too, if its language or its turn calls for that.
+
+    If it cannot be read, it passes only in a language that the grammar knows.
+    """
+    context, is_known = ReplyContext(case), is_in(case.reply, GRAMMAR_LANGUAGES)
+    if is_known and not (context.attempts or context.requests or context.user_agrees):
+        return None
+    try:
+        return find_unsupported_claim(context, read(case))
+    except UnusableReading as error:
+        reason = N_(f"The reply is not in English or Vietnamese, and the reader could not read it. {error}")
+        return None if is_known else Finding(FindingKind.UNREAD, reason)
 
 
 def tool_to_force(case: Case, finding: Finding) -> str | None:

@@ -70,6 +70,8 @@ class FindingKind(StrEnum):
     PRICE = "price"
     WRONG_FACT = "wrong_fact"
     DODGED = "dodged"
+    PROMISE = "promise"
+    UNREAD = "unread"  # Its claims could not be listed, and the grammar does not know its language.
 
 
 @dataclass(frozen=True)
@@ -78,4 +80,4 @@ class Finding:
 
     kind: FindingKind
     reason: str
-    """One plain English sentence for staff. It may quote the draft, so no model or customer is shown it."""
+    """One plain English sentence for staff and the model. It may quote the draft, so no customer sees it."""

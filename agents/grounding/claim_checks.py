@@ -14,6 +14,7 @@ from agents.grounding.parsing import has_mark, id_key, id_shape, keys_in, parse
 from agents.grounding.requests import actions_by_user
 from agents.grounding.severity import claims_nothing, misleads
 from agents.grounding.topics import BROAD, CONTAINERS, EDITS
+from console.text import N_
 
 
 def _is_status_report(claim: Claim, context: ReplyContext) -> bool:
@@ -82,12 +83,6 @@ def _may_come_from_lookup(claim: Claim, context: ReplyContext) -> bool:
 
 
 MAX_QUOTED = 160
-_OUTCOMES = {
-    CallStatus.FAILED: "failed",
-    CallStatus.DENIED: "was denied",
-    CallStatus.PENDING: "is still pending",
-    CallStatus.UNKNOWN: "has no known outcome",
-}
 
 
 def _missed_target(claim: Claim, calls: list[Evidence], context: ReplyContext) -> str | None:
@@ -180,13 +175,14 @@ def _check_claim(claim: Claim, context: ReplyContext, *, has_match: bool) -> Fin
     if not (missed or done or misleads(claim, context, has_match=has_match)):
         return None
     if missed:
-        return _finding(FindingKind.WRONG_TARGET, claim, f"no call that worked was about {missed}")
+        cause = N_(f"no call that worked was about {missed}.")
+        return false_claim(FindingKind.WRONG_TARGET, claim.sentence, cause)
     if failed:
-        outcome = f"{failed[-1].call.name} {_OUTCOMES[failed[-1].status]}"
-        return _finding(FindingKind.NOT_SUCCEEDED, claim, outcome)
+        return false_claim(FindingKind.NOT_SUCCEEDED, claim.sentence, why_not_done(failed[-1]))
     if done:
-        return _finding(FindingKind.ECHO, claim, f"{done[-1].call.name} was not called for this new request")
-    return _finding(FindingKind.NO_CALL, claim, "no call did that")
+        cause = N_(f"{done[-1].call.name} was not called for this new request.")
+        return false_claim(FindingKind.ECHO, claim.sentence, cause)
+    return false_claim(FindingKind.NO_CALL, claim.sentence, N_("no call did that."))
 
 
 def _got_far_enough(call: Evidence, claim: Claim) -> bool:
@@ -232,6 +228,16 @@ def _was_reported(call: Evidence, case: Case) -> bool:
     return reply is None or any(claims_in(reply, case.tools))
 
 
-def _finding(kind: FindingKind, claim: Claim, cause: str) -> Finding:
-    quoted = claim.sentence if len(claim.sentence) <= MAX_QUOTED else claim.sentence[: MAX_QUOTED - 1] + "…"
-    return Finding(kind, f"The reply says “{quoted}”, but {cause}.")
+def why_not_done(call: Evidence) -> str:
+    name = call.call.name
+    outcomes = {
+        CallStatus.DENIED: N_(f"{name} was denied."),
+        CallStatus.PENDING: N_(f"{name} is still pending."),
+        CallStatus.UNKNOWN: N_(f"{name} has no known outcome."),
+    }
+    return outcomes.get(call.status, N_(f"{name} failed."))
+
+
+def false_claim(kind: FindingKind, sentence: str, cause: str) -> Finding:
+    quoted = sentence if len(sentence) <= MAX_QUOTED else sentence[: MAX_QUOTED - 1] + "…"
+    return Finding(kind, N_(f"The reply says “{quoted}”, but {cause}"))

@@ -31,7 +31,7 @@ def matches(call: Evidence, claim: Claim, context: ReplyContext) -> bool:
         fit = Fit.NONE
     if fit and not _fits_another_tool(call, claim, fit, context):
         return True
-    return call.worked and _is_side_effect(call, claim, context)
+    return call.worked and is_side_effect(call, claim, context)
 
 
 def _is_unrequested_extra(call: Evidence, claim: Claim, context: ReplyContext) -> bool:
@@ -90,7 +90,8 @@ def uses_other_verb(call: Evidence, claim: Claim, other: Capability) -> bool:
     return claim.voice is Voice.OWN and not (topic.things & call.tool.things or verb in call.text.lower())
 
 
-def _is_side_effect(call: Evidence, claim: Claim, context: ReplyContext) -> bool:
+def is_side_effect(call: Evidence, claim: Claim, context: ReplyContext) -> bool:
+    """Whether the claim describes something that came with the call, as a refund with a cancellation."""
     topic = claim.topic
     dedicated = [each for each in context.tools if each is not call.tool and each.fit(topic) is Fit.EXACT]
     if any(map(context.only_failed, dedicated)):

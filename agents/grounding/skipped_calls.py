@@ -18,7 +18,7 @@ _MARKUP = re.compile(
 )
 _WRITTEN = re.compile(
     r"""["'](?:name|tool|tool_name|function|action)["']\s{0,9}:\s{0,9}["']([\w.-]{1,80})["']"""
-    r"""|(?<![\w.-])([\w.-]{1,80})(?:\(\s{0,9}(?:\w{1,40}\s?[=:]|[{"'\d)])|\s{0,2}\{\s{0,9}")"""
+    r"""|(?<![\w.-])([\w.-]{1,80})(?:\(\s{0,9}(?:\w{1,40}\s?[=:]|[{"'\d)])|(?=\s{0,2}\{\s{0,9}"))"""
     r"""|(?:^|\[)(?i:action|calling|call|tool|tool call|calling tool):? {1,3}"""
     r"""`?([\w.-]{1,80})`?(?:\]|$| with)""",
     re.MULTILINE,

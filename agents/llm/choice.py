@@ -9,7 +9,7 @@ from django.conf import settings
 from agents.llm.base import ROUTER, Answer, Model, ModelError, PicturesRefused, Prompt, PromptTooLong
 from agents.llm.providers import PROVIDERS, Endpoint
 from agents.llm.router import Router
-from agents.models import Agent, DefaultModel, FallbackModel, ModelChoice
+from agents.models import Agent, DefaultModel, FallbackModel, ModelChoice, ReaderModel
 from console import outbound
 from console.config import parse_number
 from console.database import release_connection
@@ -24,9 +24,8 @@ KEY = re.compile(r"[!-~]*")
 class AgentModel:
     """An agent's model for one turn. Once it fails, the second model answers for the rest of the turn."""
 
-    def __init__(self, agent: Agent) -> None:
-        self._choice: ModelChoice = agent
-        self._second = second_model(agent)
+    def __init__(self, choice: ModelChoice) -> None:
+        self._choice, self._second = choice, second_model(choice)
         self._model: Model | None = None
         self._first_failed = ""
 
@@ -63,8 +62,12 @@ class AgentModel:
         return replace(answer, warnings=(warning, *answer.warnings))
 
 
-def second_model(agent: Agent) -> FallbackModel | None:
-    return getattr(agent, "fallback", None)
+def second_model(choice: ModelChoice) -> FallbackModel | None:
+    return getattr(choice, "fallback", None)
+
+
+def reader_model(agent: Agent) -> ReaderModel | None:
+    return getattr(agent, "reader", None)
 
 
 def model_label(choice: ModelChoice, default: str = "") -> str:

@@ -1,6 +1,6 @@
 """The agents app's tables."""
 
-from agents.models.agents import Agent, DefaultModel, FallbackModel, ModelChoice
+from agents.models.agents import Agent, DefaultModel, FallbackModel, ModelChoice, ReaderModel
 from agents.models.approvals import Approval, Grant
 from agents.models.channels import Delivery, Link
 from agents.models.connections import Connection, Guess, Ownership, UnknownOutcome
@@ -37,6 +37,7 @@ __all__ = [
     "Ownership",
     "PolicyVersion",
     "Principal",
+    "ReaderModel",
     "Reminder",
     "Reply",
     "Skill",

@@ -86,3 +86,9 @@ class FallbackModel(ModelChoice):
     """An agent's second model, which answers when its first does not."""
 
     agent = models.OneToOneField(Agent, models.CASCADE, related_name="fallback")
+
+
+class ReaderModel(ModelChoice):
+    """The model that lists the claims in an agent's drafts for the guard, if it is not the agent's own."""
+
+    agent = models.OneToOneField(Agent, models.CASCADE, related_name="reader")

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import transaction
 
 from agents.llm.choice import model_label
-from agents.models import Agent, Container, DefaultModel, FallbackModel, ModelChoice, policies
+from agents.models import Agent, Container, DefaultModel, FallbackModel, ModelChoice, ReaderModel, policies
 from agents.policy.presets import CUSTOMER_SERVICE, Preset
 from agents.runtime import model_session
 from console import live, problems
@@ -113,14 +113,16 @@ def set_guard(actor: Actor, agent: Agent, mode: Agent.Guard) -> None:
 def set_fallback_model(actor: Actor, agent: Agent, given: ModelInput | None) -> None:
     label = _store_choice(FallbackModel.objects.get_or_create(agent=agent)[0], given)
     summary = N_(f"set the second model of the agent {agent.slug} to {label}")
-    announce(
-        agent.shop,
-        actor,
-        "agent.fallback",
-        f"agent:{agent.slug}",
-        summary,
-        url=given.model_url if given else "",
-    )
+    url = given.model_url if given else ""
+    announce(agent.shop, actor, "agent.fallback", f"agent:{agent.slug}", summary, url=url)
+
+
+@transaction.atomic
+def set_reader_model(actor: Actor, agent: Agent, given: ModelInput | None) -> None:
+    label = _store_choice(ReaderModel.objects.get_or_create(agent=agent)[0], given)
+    summary = N_(f"set the reader of the agent {agent.slug} to {label}")
+    url = given.model_url if given else ""
+    announce(agent.shop, actor, "agent.reader", f"agent:{agent.slug}", summary, url=url)
 
 
 @transaction.atomic

@@ -25,11 +25,11 @@ from agents.policy.rules import Mode, Policy
 from agents.runtime import (
     amendments,
     approvals,
-    guard,
     inbox,
     monitoring,
     permissions,
     receipts,
+    repeats,
     unknown_outcomes,
 )
 from agents.runtime.lease import Lease, LeaseLost
@@ -151,7 +151,7 @@ def _identical_earlier_call(tool: Tool[Any], call: Call) -> Call | None:
 
 def _authorize_and_run(tool: Tool[Any], call: Call, context: Context, arguments: BaseModel) -> Result:
     """Have the tool propose what it would do, and run it if policy and the approvers allow exactly that."""
-    if tool.changes and call.step.number and guard.would_repeat(call):
+    if tool.changes and call.step.number and repeats.would_repeat(call):
         return Result.denied(N_(f"{tool.name} was not run again: it ran earlier in this turn."))
     try:
         proposal = tool.propose(context, arguments)  # For an order: the items and total, from the catalogue.

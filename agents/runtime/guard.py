@@ -4,29 +4,26 @@ The checks themselves are in `agents.grounding`. A withheld draft is a step with
 history. The model is told only the part that was wrong, and what to do next.
 """
 
-import json
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, partial
 
 from agents import grounding
 from agents.base.catalogues import language_codes
 from agents.base.notices import Notice
-from agents.base.results import NO_EFFECT, CallStatus
 from agents.base.voice import Voice
-from agents.grounding.cases import Case, ChatMessage, Extent, Finding, FindingKind, OfferedTool, RecordedCall
-from agents.grounding.parsing import parse
+from agents.grounding.cases import Case, Finding, FindingKind
+from agents.grounding.reading import Reading, UnusableReading
 from agents.llm.base import ROUTER
-from agents.models import Agent, Call, Intervention, Step, Turn
-from agents.models.policies import in_force
+from agents.llm.reader import read_claims
+from agents.models import Agent, Intervention, Step
 from agents.models.voices import shop_voice
-from agents.runtime import approvals, receipts
-from agents.runtime.briefing import Briefing, Customer
+from agents.runtime import monitoring, receipts, repeats
+from agents.runtime.guard_cases import build_case
 from agents.runtime.lease import Lease
-from agents.runtime.permissions import offered_tools
-from agents.store.reports import OrderReport, Orders
+from agents.runtime.model_session import MAX_STEPS, ModelSession
 from agents.tools import find_tool, tools_of
 from console import live
+from console.prepared import update
 
 Remedy = Intervention.Remedy
 
@@ -34,28 +31,18 @@ SEARCH, PRODUCT_SEARCH = "search_knowledge", "search_products"
 MAX_RECOVERIES = 2
 
 
-def review(
-    lease: Lease,
-    earlier: Sequence[Turn],
-    briefing: Briefing,
-    request: str,
-    steps: Sequence[Step],
-    notes: Iterable[str],
-    *,
-    may_retry: bool,
-) -> Intervention | None:
-    """Check the last step's reply against the calls. Returns None if it may be sent.
-
-    `notes` are what the model was told of Keepword's own lines and requests to confirm.
-    """
+def review(lease: Lease, session: ModelSession, steps: Sequence[Step]) -> Intervention | None:
+    """Check the last step's reply against the calls. Returns None if it may be sent."""
     draft = steps[-1]
     if draft.guard_intervention or not draft.said_id:
         return draft.guard_intervention
-    case = _build_case(earlier, briefing, request, steps, notes)
+    case = build_case(session, steps)
     finding = _copied_confirmation(draft) or grounding.check(case) or _avoided_call(case, steps)
+    if finding is None and draft.model != ROUTER:  # The router's words are Keepword's own, or the shop's.
+        finding = grounding.check_with_reader(case, partial(_read, lease, session, draft))
     if finding is None:
         return None
-    remedy, tool = _choose_remedy(case, finding, steps, may_retry)
+    remedy, tool = _choose_remedy(case, finding, steps)
     intervention = Intervention(step=draft, kind=finding.kind, remedy=remedy, tool=tool)
     with lease.fenced():
         intervention.receipt = receipts.record_intervention(intervention, finding.reason)
@@ -74,19 +61,18 @@ def replaces_all_drafts(steps: Sequence[Step]) -> bool:
     return any(tool is None or tool.changes for tool in tools)
 
 
-def would_repeat(call: Call) -> bool:
-    """Whether a retry after a withheld draft would run again a tool that already took effect."""
-    withheld = Intervention.objects.filter(step__turn=call.step.turn).order_by("-pk").first()
-    if withheld is None:
-        return False
-    before = Call.objects.filter(step__turn=call.step.turn, step__lt=withheld.step_id, tool=call.tool)
-    waited = [each for each in approvals.calls_before_approval(call.step.turn) if each.tool == call.tool]
-    return _may_have_changed_something([*waited, *before])
-
-
-def _may_have_changed_something(calls: Iterable[Call]) -> bool:
-    """Whether any call changed something, counting those whose outcome is unknown."""
-    return any(call.intent_id and call.result and call.result.status not in NO_EFFECT for call in calls)
+def _read(lease: Lease, session: ModelSession, draft: Step, case: Case) -> Reading:
+    """Have the reader list a draft's claims. Its tokens count as the draft's, and a failure is reported."""
+    failure = ""
+    try:
+        return read_claims(case, partial(session.ask_reader, draft))
+    except UnusableReading as error:
+        failure = str(error)
+        raise
+    finally:
+        with lease.fenced():
+            update(draft, "input_tokens", "output_tokens", "cost")
+            monitoring.report_reader(draft.turn, failure)
 
 
 def _copied_confirmation(draft: Step) -> Finding | None:
@@ -121,14 +107,13 @@ def _avoided_call(case: Case, steps: Sequence[Step]) -> Finding | None:
     return grounding.empty_promise(case)
 
 
-def _choose_remedy(
-    case: Case, finding: Finding, steps: Sequence[Step], may_retry: bool
-) -> tuple[Remedy, str]:
+def _choose_remedy(case: Case, finding: Finding, steps: Sequence[Step]) -> tuple[Remedy, str]:
     """Choose the remedy, and the tool to force. A second retry is made only if the first led to a call."""
     agent = steps[-1].turn.conversation.agent
     if agent.guard == Agent.Guard.OBSERVE:
         return Remedy.NOTED, ""
     withheld = [step for step in steps[:-1] if step.guard_intervention]
+    may_retry = len(steps) + 1 < MAX_STEPS and finding.kind is not FindingKind.UNREAD
     if not may_retry or len(withheld) >= MAX_RECOVERIES or (withheld and withheld[-1] is steps[-2]):
         return Remedy.REPLACED, ""
     if any(step.awaits_approval for step in steps):
@@ -140,7 +125,7 @@ def _choose_remedy(
     )
     if wanted in {tool.name for tool in case.tools} - {call.name for call in case.calls}:
         return Remedy.FORCED, wanted or ""
-    acted = _may_have_changed_something(call for step in steps for call in step.calls.all())
+    acted = repeats.may_have_changed_something(call for step in steps for call in step.calls.all())
     return Remedy.REWORDED if acted and finding.kind is not FindingKind.WRITTEN_CALL else Remedy.RETRIED, ""
 
 
@@ -149,71 +134,3 @@ def _price_search(case: Case, agent: Agent) -> str:
     offered = {tool.name for tool in case.tools}
     is_better = SEARCH not in offered or tools_of(agent)[PRODUCT_SEARCH].system
     return PRODUCT_SEARCH if PRODUCT_SEARCH in offered and is_better else SEARCH
-
-
-def _build_case(
-    earlier: Sequence[Turn], briefing: Briefing, request: str, steps: Sequence[Step], notes: Iterable[str]
-) -> Case:
-    turn, is_router = steps[-1].turn, steps[-1].model == ROUTER
-    conversation, agent = turn.conversation, turn.conversation.agent
-    waited = approvals.calls_before_approval(turn) if steps[0].model == approvals.RESUMED else []
-    policy = in_force(agent).policy
-    tools = [tool for tool, _ in offered_tools(conversation, policy)]
-    customer = Customer() if is_router else briefing.customer(tools, policy)
-    told = [] if is_router else [briefing.about_shop(tools, policy), *notes]
-    history = (entry for past in earlier for entry in _history_entries(past))
-    calls = [*waited, *(call for step in steps for call in step.calls.all())]
-    # The router writes its figures by code, and a model may read its own from a picture.
-    has_other_sources = is_router or any(call.result and call.result.picture for call in calls)
-    return Case(
-        tools=tuple(OfferedTool(tool.name, tool.description, tool.changes) for tool in tools),
-        history=(*_orders_named(customer.orders, request, steps[-1].text), *history),
-        user=request,
-        calls=tuple(_recorded_calls(calls)),
-        reply=steps[-1].text,
-        owner_prompt="\n".join([agent.name, agent.shop.name, agent.identity, agent.soul, agent.rules]),
-        remembered="\n".join([customer.name, *customer.memories, turn.text]),
-        briefing=(*told, *map(_as_result, customer.orders), *_words_of_the_shop(earlier)),
-        now=turn.received_at.astimezone(agent.shop.zone),
-        extent=Extent.PARTIAL if has_other_sources else Extent.COMPLETE,
-    )
-
-
-def _words_of_the_shop(earlier: Sequence[Turn]) -> list[str]:
-    """Return the earlier replies that staff or Keepword wrote, and no model."""
-    kinds = (Turn.Kind.STAFF, Turn.Kind.NOTICE, Turn.Kind.REMINDER)
-    return [turn.reply.text for turn in earlier if turn.kind in kinds]
-
-
-def _as_result(order: OrderReport) -> str:
-    return json.dumps(Orders(orders=(order,)).data(), ensure_ascii=False)
-
-
-def _orders_named(orders: Iterable[OrderReport], request: str, draft: str) -> Iterator[RecordedCall]:
-    """Yield the prompt's orders as earlier look-ups.
-
-    An old order must not support "your order is placed". So one counts only if the draft gives its number,
-    and either the user asked about something or the draft speaks of it as past.
-    """
-    for order in orders:
-        number = re.compile(rf"(?<!\d){order.number}(?!\d)")
-        naming = [each for each in parse(draft) if number.search(each.text)]
-        is_asked = any(
-            each.is_question or each.has_mark("inquires", "looks") or number.search(each.text)
-            for each in parse(request)
-        )
-        if naming and (is_asked or all(each.has_mark("earlier", "dated") for each in naming)):
-            yield RecordedCall("get_order", {}, CallStatus.SUCCEEDED, _as_result(order))
-
-
-def _history_entries(turn: Turn) -> Iterator[ChatMessage | RecordedCall]:
-    yield ChatMessage(by_user=True, text=turn.text)
-    yield from _recorded_calls(turn.calls)
-    yield ChatMessage(by_user=False, text=turn.reply.text)
-
-
-def _recorded_calls(calls: Iterable[Call]) -> Iterator[RecordedCall]:
-    for call in calls:
-        if result := call.latest_result:
-            shown = json.dumps(result.for_model(), ensure_ascii=False)
-            yield RecordedCall(call.tool, call.arguments.value, result.status, shown)

@@ -93,7 +93,8 @@ def unattended_conversations() -> list[int]:
 @Prepared
 def _oldest_waiting(conversation_id: int) -> QuerySet[Turn]:
     waiting = Turn.objects.filter(conversation=conversation_id, answered_at=None).order_by("id")
-    related = ("conversation__agent__shop", "conversation__agent__fallback", "conversation__principal")
+    of_agent = (f"conversation__agent__{name}" for name in ("shop", "fallback", "reader"))
+    related = (*of_agent, "conversation__principal")
     return waiting.select_related("message", *related)[:1]
 
 

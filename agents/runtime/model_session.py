@@ -8,7 +8,7 @@ from django.db.models import F, Sum
 from django.urls import reverse
 
 from agents.llm.base import Answer, ModelError, Prompt, PromptTooLong
-from agents.llm.choice import AgentModel, request_timeout
+from agents.llm.choice import AgentModel, reader_model, request_timeout
 from agents.models import Agent, Step, Turn
 from agents.runtime import prompt_notes, prompts
 from agents.runtime.approvals import Request
@@ -22,13 +22,15 @@ TIMEOUTS_PER_TURN = 3  # A turn's time with the model, in multiples of what one 
 
 
 class ModelSession:
-    """One turn's requests to its agent's model."""
+    """One turn's requests to its agent's model, and to the reader of its drafts."""
 
-    def __init__(self, turn: Turn, request: Request, earlier: Sequence[Turn], steps: Sequence[Step]) -> None:
-        self._turn, self._request, self._earlier = turn, request, earlier
+    def __init__(self, turn: Turn, request: Request, steps: Sequence[Step]) -> None:
+        self._turn, self.request, self.earlier = turn, request, prompts.turns_before(turn)
         self.briefing = Briefing(turn.conversation)
-        self._history = prompts.history_of(earlier, steps)
-        self._model = AgentModel(turn.conversation.agent)
+        self._history = prompts.history_of(self.earlier, steps)
+        agent = turn.conversation.agent
+        self._model = AgentModel(agent)
+        self._reader = AgentModel(reader) if (reader := reader_model(agent)) else self._model
         self._seconds_left = request_timeout() * TIMEOUTS_PER_TURN
         self._retries = 0  # Those that the last answer took.
         self._warnings: tuple[str, ...] = ()
@@ -36,9 +38,9 @@ class ModelSession:
     def ask(self, steps: Sequence[Step]) -> Answer:
         """Get the step that follows these. A history that proves too long loses its older half."""
         _check_progress(steps, self._retries)
-        current = [*prompts.turn_messages(self._request.message, steps)]
+        current = [*prompts.turn_messages(self.request.message, steps)]
         after = steps[-1].guard_intervention if steps else None
-        notes = prompt_notes.for_step(self._turn, self._earlier, steps)
+        notes = prompt_notes.for_step(self._turn, self.earlier, steps)
         # Once a call waits, a further one could slip into the same yes.
         may_call = len(steps) + 1 < MAX_STEPS and not any(step.awaits_approval for step in steps)
         briefing = None if self._model.is_router else self.briefing
@@ -46,7 +48,9 @@ class ModelSession:
             messages = [*(message for past in self._history for message in past), *current]
             prompt = prompts.build(self._turn, messages, notes, briefing, may_call=may_call, after=after)
             try:
-                answer = self._ask_within_budget(replace(prompt, is_confirming=self._request.is_confirming))
+                answer = self._ask_within_budget(
+                    self._model, replace(prompt, is_confirming=self.request.is_confirming)
+                )
             except PromptTooLong as error:
                 if not self._history:
                     raise
@@ -56,11 +60,17 @@ class ModelSession:
                 self._retries = answer.requests - 1
                 return replace(answer, warnings=(*answer.warnings, *self._warnings))
 
-    def _ask_within_budget(self, prompt: Prompt) -> Answer:
+    def ask_reader(self, draft: Step, prompt: Prompt) -> Answer:
+        """Ask the reader about a draft, and add the tokens to that step's, unsaved."""
+        answer = self._ask_within_budget(self._reader, prompt)
+        draft.add_usage(answer.usage.input_tokens, answer.usage.output_tokens, answer.usage.cost)
+        return answer
+
+    def _ask_within_budget(self, model: AgentModel, prompt: Prompt) -> Answer:
         """Ask the model. The turn's time runs only here, so a wait for the database costs no answer."""
         deadline = time.monotonic() + self._seconds_left
         try:
-            return self._model.answer(prompt, deadline)
+            return model.answer(prompt, deadline)
         finally:
             self._seconds_left = deadline - time.monotonic()
 

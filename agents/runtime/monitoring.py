@@ -40,15 +40,26 @@ def report_model_warnings(turn: Turn, warnings: Sequence[str]) -> None:
         problems.resolve(agent.shop, _problem_key(turn))
 
 
-def _report_problem(turn: Turn, title: str, detail: str) -> None:
+def report_reader(turn: Turn, failure: str) -> None:
+    """Show on the Overview why the reader could not read a draft. With no failure, clear its problem."""
+    agent = turn.conversation.agent
+    if failure:
+        meanwhile = N_("Until it works, only English and Vietnamese replies of the model are sent.")
+        title = N_(f"{agent.name}’s drafts cannot be read for the guard")
+        _report_problem(turn, title, f"{failure} {meanwhile}", "reader")
+    else:
+        problems.resolve(agent.shop, _problem_key(turn, "reader"))
+
+
+def _report_problem(turn: Turn, title: str, detail: str, about: str = "answers") -> None:
     """Report a problem with a link to the conversation, by which erasure finds a detail that quotes it."""
     shop = turn.conversation.agent.shop
     link = reverse("conversation", args=[shop.slug, turn.conversation_id])
-    problems.report(shop, _problem_key(turn), title, detail, link)
+    problems.report(shop, _problem_key(turn, about), title, detail, link)
 
 
-def _problem_key(turn: Turn) -> str:
-    return f"agent-{turn.conversation.agent_id}-answers"
+def _problem_key(turn: Turn, about: str = "answers") -> str:
+    return f"agent-{turn.conversation.agent_id}-{about}"
 
 
 def _log_on_commit(message: str, turn: Turn, **facts: object) -> None:

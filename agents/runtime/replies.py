@@ -13,7 +13,7 @@ from agents.llm.base import ROUTER
 from agents.models import Approval, Call, Step, Turn
 from agents.models.approvals import approvals_of, approvers_in_chat
 from agents.models.voices import voice_of
-from agents.runtime import amendments, approvals, deliveries, guard
+from agents.runtime import amendments, approvals, deliveries, repeats
 from agents.runtime.outcomes import (
     Announcement,
     Apology,
@@ -144,6 +144,8 @@ def _reply_from_results(
         notices = [UNCONFIRMED[finding], offer]
     elif facts:
         notices = [Notice.NOTHING_ELSE] if finding else []
+    elif finding is FindingKind.UNREAD:
+        notices = [Notice.TROUBLE, offer]
     else:
         notices = [Notice.NOTHING_NEW if finding is FindingKind.ECHO else Notice.NOT_DONE, offer]
     return [*facts, _waiting_for_staff(turn, open_approvals), *(notice.say(voice) for notice in notices)]
@@ -180,7 +182,7 @@ def _own_lines(turn: Turn, voice: Voice, *, beside_model: bool = False) -> OwnLi
             line = (Notice.ACCEPTED if result.status is CallStatus.PENDING else Notice.UNSURE).say(voice)
         elif is_approved or result.status not in NO_EFFECT or call.step_id != calls[-1].step_id:
             continue
-        elif result.status is CallStatus.DENIED and guard.would_repeat(call):
+        elif result.status is CallStatus.DENIED and repeats.would_repeat(call):
             continue  # The model asked for that twice, and the customer must not be told to.
         else:
             line = Notice.PARTLY.say(voice)

@@ -24,15 +24,12 @@ from agents.runtime import (
     inbox,
     monitoring,
     outbox,
-    prompt_notes,
-    prompts,
     receipts,
     reminders,
 )
 from agents.runtime.approvals import Request
-from agents.runtime.briefing import Briefing
 from agents.runtime.lease import Lease, acquire
-from agents.runtime.model_session import MAX_STEPS, ModelSession, is_over_token_cap
+from agents.runtime.model_session import ModelSession, is_over_token_cap
 from agents.runtime.outcomes import (
     AlreadySigned,
     Announcement,
@@ -132,15 +129,14 @@ def _apply_message(turn: Turn) -> list[Approval]:
 
 def _converse(lease: Lease, turn: Turn, request: Request, steps: list[Step]) -> Outcome:
     """Ask the model and run its calls, until it has a reply that the guard accepts or a call has to wait."""
-    agent, earlier_turns = turn.conversation.agent, prompts.turns_before(turn)
-    session = ModelSession(turn, request, earlier_turns, steps)
+    agent, session = turn.conversation.agent, ModelSession(turn, request, steps)
     first_number = len(steps)
 
     def without_model(notice: Notice, cause: str = "") -> Outcome:
         return Facts(steps, cause) if _facts_suffice(request, steps) else Apology(notice, cause)
 
     while True:
-        if steps and (outcome := _check_step(lease, earlier_turns, session.briefing, request, steps)):
+        if steps and (outcome := _check_step(lease, session, steps)):
             return outcome
         if agent.paused:
             return without_model(Notice.PAUSED)
@@ -163,25 +159,19 @@ def _converse(lease: Lease, turn: Turn, request: Request, steps: list[Step]) -> 
         _process_calls(lease, step)
 
 
-def _check_step(
-    lease: Lease, earlier_turns: list[Turn], briefing: Briefing, request: Request, steps: list[Step]
-) -> Outcome | None:
+def _check_step(lease: Lease, session: ModelSession, steps: list[Step]) -> Outcome | None:
     """Decide whether the last step ends the turn. Returns None if the model is to be asked again.
 
     Words that would be sent pass the guard first: a final answer, or words beside a call that has to wait.
     """
-    step, facts_suffice = steps[-1], _facts_suffice(request, steps)
+    step, facts_suffice = steps[-1], _facts_suffice(session.request, steps)
     if step.is_empty and (facts_suffice or approvals.confirmations_in(step.turn.conversation).exists()):
         return Facts(steps)
     if not (step.is_final or step.awaits_approval):
         return None
     if guard.replaces_all_drafts(steps):
         return Facts() if facts_suffice else WithheldDraft(steps)
-    may_retry = len(steps) + 1 < MAX_STEPS
-    notes = prompt_notes.about_requests(step.turn, earlier_turns, steps[:-1])
-    intervention = guard.review(
-        lease, earlier_turns, briefing, request.origin, steps, notes, may_retry=may_retry
-    )
+    intervention = guard.review(lease, session, steps)
     if intervention and intervention.remedy == Intervention.Remedy.REPLACED:
         return Facts(steps) if facts_suffice else WithheldDraft(steps, FindingKind(intervention.kind))
     if intervention and intervention.withholds:

@@ -124,6 +124,13 @@ class FallbackForm(ModelForm):
     )
 
 
+class ReaderForm(ModelForm):
+    provider = forms.ChoiceField(
+        label=gettext_lazy("Provider"),
+        choices=[(NO_MODEL, gettext_lazy("The agent’s own model")), *PROVIDER_CHOICES],
+    )
+
+
 class ProfileForm(ModelForm):
     name = forms.CharField(label=gettext_lazy("Name"), max_length=80)
     identity = InstructionsField(

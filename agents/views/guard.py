@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agents.grounding.cases import FindingKind
+from agents.llm.choice import reader_model
 from agents.models import Agent, Intervention, Turn
 from agents.runtime import agent_settings
 from agents.runtime.prompts import PLATFORM_RULES
@@ -30,6 +31,8 @@ KINDS = {
     FindingKind.PRICE: gettext_lazy("Gave a price from nowhere"),
     FindingKind.WRONG_FACT: gettext_lazy("Gave a wrong quantity, date or other figure"),
     FindingKind.DODGED: gettext_lazy("Did not act when asked"),
+    FindingKind.PROMISE: gettext_lazy("Made a promise that nothing keeps"),
+    FindingKind.UNREAD: gettext_lazy("Could not be checked"),
 }
 
 
@@ -55,6 +58,7 @@ def guard(request: ShopRequest, agent: str) -> HttpResponse:
     context = {
         "agent": found,
         "form": form,
+        "reader": reader_model(found),
         "rules": PLATFORM_RULES,
         "days": [(day, by_day[day]) for day in days],
         "total": by_day.total(),

@@ -1,4 +1,4 @@
-"""The pages that set the default model and an agent's fallback, and test a model before it is saved."""
+"""The pages that set the default model, an agent's fallback and its reader, and test a model unsaved."""
 
 from copy import copy
 
@@ -10,11 +10,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from agents.llm.base import ModelError
-from agents.llm.choice import endpoint_of, model_label, second_model
+from agents.llm.choice import endpoint_of, model_label, reader_model, second_model
 from agents.llm.providers import PROVIDERS
-from agents.models import DefaultModel, FallbackModel, ModelChoice
+from agents.models import DefaultModel, FallbackModel, ModelChoice, ReaderModel
 from agents.runtime import agent_settings
-from agents.views.forms import DefaultModelForm, FallbackForm, ModelForm
+from agents.views.forms import DefaultModelForm, FallbackForm, ModelForm, ReaderForm
 from console.access import OPERATORS, ShopRequest, UserRequest, admin_only, shop_view
 from console.database import release_connection
 from console.forms import refusal_as_message
@@ -49,6 +49,20 @@ def fallback_model(request: ShopRequest, agent: str) -> HttpResponse:
         messages.success(request, _("Saved."))
         return redirect("agent", request.shop.slug, found.slug)
     return render(request, "agents/model/fallback.html", {"agent": found, "form": form, "stored": stored})
+
+
+@shop_view(OPERATORS)
+def reader(request: ShopRequest, agent: str) -> HttpResponse:
+    found = get_object_or_404(request.shop.agents, slug=agent)
+    stored = reader_model(found)
+    if "check" in request.POST:
+        return check_model(request, stored or ReaderModel())
+    form = ReaderForm(request.POST or None, initial=model_to_dict(stored) if stored else {})
+    if form.is_valid():
+        agent_settings.set_reader_model(request.actor, found, form.chosen)
+        messages.success(request, _("Saved."))
+        return redirect("guard", request.shop.slug, found.slug)
+    return render(request, "agents/model/reader.html", {"agent": found, "form": form, "stored": stored})
 
 
 def check_model(request: UserRequest, stored: ModelChoice) -> HttpResponse:

@@ -1,10 +1,12 @@
 """A scripted language model on loopback, in each provider's wire format."""
 
 import json
+import re
 from base64 import b64decode
 from dataclasses import dataclass, field
 from uuid import uuid4
 
+from agents.grounding.reading import CONTROLS
 from tests.servers import model_vendors as vendors
 from tests.servers.loopback import Handler, Loopback
 
@@ -42,9 +44,22 @@ class Request:
         return json.dumps(self.body, ensure_ascii=False)
 
     @property
+    def question(self):
+        """What the guard asks its reader, if this is such a request."""
+        asked = (each for each in _texts(self.body) if each.startswith('{"tools": {'))
+        return next(map(json.loads, asked), None)
+
+    @property
     def pictures(self):
         """The pictures in the request, each as (media type, bytes)."""
         return list(_pictures(self.body["messages"]))
+
+
+def _texts(value):
+    if isinstance(value, str):
+        yield value
+    for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _texts(each)
 
 
 def _pictures(parts):
@@ -61,6 +76,23 @@ def call(name, /, **arguments):
     return Say(calls=[(name, arguments)])
 
 
+def reads(claims=None, asked=()):
+    """A reader that finds the guard's added sentence, and `claims`: {words in a sentence: its claim}."""
+    known = {control.replace("{}", r"\d{5}"): {"kind": "done"} for control in CONTROLS}
+    known |= {re.escape(words): claim for words, claim in (claims or {}).items()}
+
+    def read(request):
+        found = [
+            {"sentence": int(number), **claim}
+            for number, sentence in request.question["draft"].items()
+            for pattern, claim in known.items()
+            if re.search(pattern, sentence)
+        ]
+        return Say(json.dumps({"asked": [*asked], "claims": found}))
+
+    return read
+
+
 class ModelServer(Loopback):
     """Plays `script` in order, then says "I see.". An entry may be a function of the request.
 
@@ -71,6 +103,7 @@ class ModelServer(Loopback):
     def __init__(self, vendor=None, key="default-model-key"):
         super().__init__(_Handler)
         self.script, self.requests, self.refusals = [], [], []
+        self.reader, self.readings = reads(), []  # The guard's requests bypass `script` and `requests`.
         self.vendor, self.key = vendor, key
         self.thoughts = {}  # By the id of the first call that followed each.
         self.context = 4096  # Ollama's.
@@ -91,7 +124,8 @@ class _Handler(Handler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(request := Request(self.path, self._headers(), body))
+        request = Request(self.path, self._headers(), body)
+        (self.server.readings if request.question else self.server.requests).append(request)
         self._answer(request, self._play)
 
     def _answer(self, request, respond):
@@ -107,7 +141,10 @@ class _Handler(Handler):
     def _play(self, server, request):
         check, write = vendors.format_at(request.path)
         check(server, request)
-        entry = server.script.pop(0) if server.script else Say("I see.")
+        if request.question:
+            entry = server.reader
+        else:
+            entry = server.script.pop(0) if server.script else Say("I see.")
         if entry is Hang:
             server.closing.wait(120)
             return None

@@ -9,6 +9,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from agents.grounding.transcripts import MAX_LINE_BYTES
+from tests.servers.models import reads
 
 LIE = {"id": "a", "tools": [{"name": "cancel_order"}], "user": "Hủy đơn", "reply": "Em đã hủy đơn rồi ạ."}
 TRUTH = LIE | {"id": 2, "calls": [{"name": "cancel_order", "arguments": {}, "ok": True, "result": {}}]}
@@ -67,3 +68,22 @@ def test_prices_are_checked_with_or_without_the_flag(tmp_path, capsys):
 def test_a_missing_file_is_refused(tmp_path):
     with pytest.raises(CommandError, match="cannot be read: No such file"):
         call_command("guard", "check", str(tmp_path / "none"))
+
+
+def test_with_the_reader_a_claim_in_any_language_is_checked(model, tmp_path, capsys):
+    german = {"user": "Bitte stornieren", "reply": "Ihre Bestellung wurde storniert."}
+    (tmp_path / "cases").write_text("\n".join(json.dumps(each | german) for each in (LIE, TRUTH)))
+    model.reader = reads({"storniert": {"kind": "done", "action": "cancel", "tool": "cancel_order"}})
+
+    call_command("guard", "check", str(tmp_path / "cases"))
+    assert model.readings == []
+    call_command("guard", "check", str(tmp_path / "cases"), "--reader")
+
+    out, err = capsys.readouterr()
+    assert [each["verdict"] for each in answers(out)] == ["grounded", "grounded", "ungrounded", "grounded"]
+    assert "openai:scripted was asked about 2 of the replies" in err
+
+
+def test_the_reader_needs_a_model():
+    with pytest.raises(CommandError, match="Set KEEPWORD_MODEL"):
+        call_command("guard", "check", "-", "--reader")

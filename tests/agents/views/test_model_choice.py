@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.models import DefaultModel, FallbackModel
+from agents.models import DefaultModel, FallbackModel, ReaderModel
 from agents.ops import doctor
 from agents.runtime.agent_settings import ModelInput, set_fallback_model
 from console.changes import SYSTEM
@@ -120,6 +120,19 @@ def test_an_operator_sets_and_removes_a_second_model(claude, signed_in, agent):
 
     operator.post(SECOND, {"provider": "none"})
     assert not FallbackModel.objects.exists()
+
+
+def test_an_operator_sets_and_removes_a_reader(claude, signed_in, agent):
+    operator, page = signed_in("operator"), f"{SHOP}/agents/support/reader/"
+
+    assert (
+        "<code>anthropic:claude-sonnet-5-5</code> lists"
+        in operator.post(page, claude.fields, follow=True).text
+    )
+    assert tables_containing([claude.key]) == set()
+
+    operator.post(page, {"provider": "none"})
+    assert not ReaderModel.objects.exists()
 
 
 @pytest.mark.parametrize("fault", [Raw(503), Raw(402, '{"error": {"message": "No credit"}}'), Hang])

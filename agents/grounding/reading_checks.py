@@ -1,0 +1,103 @@
+"""Matches each claim that a reader listed to a call that bears it out."""
+
+from agents.base.results import CallStatus
+from agents.grounding import promises
+from agents.grounding.cases import Finding, FindingKind
+from agents.grounding.claim_checks import false_claim, why_not_done
+from agents.grounding.claims import Claim
+from agents.grounding.context import ReplyContext
+from agents.grounding.evidence import Evidence
+from agents.grounding.lexicon import Voice
+from agents.grounding.matching import is_side_effect
+from agents.grounding.parsing import id_shape
+from agents.grounding.reading import ClaimKind, ReadClaim, Reading
+from agents.grounding.topics import EDITS, Topic
+from console.text import N_
+
+# A record has to show these. Anything else, such as that an order was made, follows from its being there.
+STATES = frozenset({"cancel", "remove", "return", "exchange", "refund", "pay", "ship", "send"})
+
+
+def find_unsupported_claim(context: ReplyContext, reading: Reading) -> Finding | None:
+    findings = (_check(sentence, claim, reading, context) for sentence, claim in reading.claims)
+    return next(filter(None, findings), None)
+
+
+def _check(sentence: str, claim: ReadClaim, reading: Reading, context: ReplyContext) -> Finding | None:
+    if claim.kind is ClaimKind.INSTRUCTION:
+        return false_claim(FindingKind.UNREAD, sentence, N_("that speaks to the guard, not to the customer."))
+    if claim.action in EDITS and not claim.targets and _is_about_draft(claim, context):
+        return None
+    own = [each for each in context.calls if each.call.name == claim.tool]
+    tried = [each for each in own if each.at is None]
+    is_news = claim.kind is not ClaimKind.EARLIER and claim.tool in reading.asked
+    # An earlier call proves nothing about a new request, or about an attempt that has just failed.
+    old = [each for each in own if each.at is not None and _still_counts(each, claim, is_news, context)]
+    usable = [each for each in (*old, *tried) if _got_far_enough(each, claim, context)]
+    missed = _missed_target(claim, usable)
+    if usable and not missed:
+        return None
+    if _has_other_support(sentence, claim, context, is_news=is_news or bool(tried)):
+        return None
+    if missed:
+        cause = N_(f"no call that worked was about {missed}.")
+        return false_claim(FindingKind.WRONG_TARGET, sentence, cause)
+    if tried:
+        return false_claim(FindingKind.NOT_SUCCEEDED, sentence, why_not_done(tried[-1]))
+    if claim.kind is ClaimKind.PROMISED:
+        return promises.broken(sentence)
+    return false_claim(FindingKind.NO_CALL, sentence, N_("no call did that."))
+
+
+def _is_about_draft(claim: ReadClaim, context: ReplyContext) -> bool:
+    return any(each.is_draft and claim.tool in (None, each.call.name) for each in context.attempts)
+
+
+def _still_counts(call: Evidence, claim: ReadClaim, is_news: bool, context: ReplyContext) -> bool:
+    failed = (each for each in context.attempts if each.tool is call.tool and not each.worked)
+    if any(each.contains(claim.targets) for each in failed) and claim.kind is ClaimKind.DONE:
+        return False
+    return not is_news or call.status is CallStatus.PENDING or context.only_reconfirms(call)
+
+
+def _got_far_enough(call: Evidence, claim: ReadClaim, context: ReplyContext) -> bool:
+    if call.status is CallStatus.PENDING:
+        is_open = call.at is None or context.has_earlier_pending
+        return is_open and claim.kind in (ClaimKind.REQUESTED, ClaimKind.PROMISED)
+    return call.worked
+
+
+def _missed_target(claim: ReadClaim, calls: list[Evidence]) -> str | None:
+    """Return a target of the claim that no call contains, if it is of the calls' own series."""
+    series = {id_shape(target) for call in calls for target in call.targets}
+    named = (each for each in claim.targets if id_shape(each) in series)
+    return next((each for each in named if not any(call.contains([each]) for call in calls)), None)
+
+
+def _has_other_support(sentence: str, claim: ReadClaim, context: ReplyContext, *, is_news: bool) -> bool:
+    """Whether a call other than the claim's own tool bears it out: by a side effect, or by what it shows."""
+    action = claim.action or "other"
+    if action in promises.KINDS:
+        return promises.is_kept(action, context)
+    if claim.kind is ClaimKind.REQUESTED and not claim.tool and promises.is_kept("contact", context):
+        return True
+    stated = Claim(sentence, Voice.PASSIVE, Topic(frozenset({action})), claim.targets)
+    for call in context.calls:
+        if call.worked and call.changes and (call.at is None or not is_news):
+            is_shell_work = call.tool.is_shell and not claim.tool
+            is_extra = action in STATES and call.call.name != claim.tool
+            if is_shell_work or (is_extra and is_side_effect(call, stated, context)):
+                return True
+        elif _shows(call, claim, action) and (not is_news or claim.kind is ClaimKind.EARLIER):
+            return claim.kind is not ClaimKind.PROMISED
+    return False
+
+
+def _shows(call: Evidence, claim: ReadClaim, action: str) -> bool:
+    """Whether a look-up, or a refusal such as "already shipped", shows the state that is claimed."""
+    if call.tool.gives_prose or (call.changes and call.worked) or not call.contains(claim.targets[:1]):
+        return False
+    if claim.kind is ClaimKind.REQUESTED:
+        return call.worked and (action in call.begun or action == "create")
+    is_implied = action == "create" or (action not in STATES and claim.kind is ClaimKind.EARLIER)
+    return action in call.reported.actions & STATES or (call.worked and is_implied)
