@@ -148,7 +148,9 @@ class AmountCheck(FigureCheck):
             words = f"{self.case.user} {statement.sentence}".lower()
             results = self._arithmetic.prices_of(goods, known, words)
         else:
-            results = self._arithmetic.results(known, [*self._last_of_line.values()])
+            results = self._arithmetic.results(
+                known, [*self._last_of_line.values()], statement.follows("total")
+            )
         is_rough = statement.follows("about") or statement.precedes("about_after")
         return any(_rounds_to(result, number, is_rough) for result in results for number in figure.numbers)
 

@@ -40,8 +40,10 @@ class Arithmetic:
         earlier = (each.text for each in sources.messages[:RECENT_MESSAGES])
         self._texts = [text[:MAX_MESSAGE] for text in (sources.case.user, sources.case.reply, *earlier)]
 
-    def results(self, stated: list[float], line_totals: list[float]) -> Iterator[Result]:
-        """Yield every amount that can be worked out.
+    def results(
+        self, stated: list[float], line_totals: list[float], is_total: bool = False
+    ) -> Iterator[Result]:
+        """Yield every amount that can be worked out. A total is never what is missing to a limit.
 
         `stated` are the reply's amounts that are known to be right, and `line_totals` the last of each line.
         """
@@ -64,7 +66,7 @@ class Arithmetic:
             yield from (Result(amount + first + second) for amount in singles)
         running_totals = accumulate(reversed(line_totals))
         for subtotal in {*multiples, *self._baskets, *_sums(latest, [1]), *running_totals}:
-            yield from self._at_checkout(subtotal)
+            yield from self._at_checkout(subtotal, [] if is_total else self._limits)
 
     def prices_of(self, goods: list[Fact], stated: list[float], words: str) -> Iterator[Result]:
         """Yield only what some goods may cost, with no fee or discount that the `words` do not speak of."""
@@ -91,12 +93,12 @@ class Arithmetic:
         reached = {round(each.amount, 2) for each in self.results([], [])} if amounts else set()
         return [each for each in amounts[-MAX_RARE_OPERANDS:] if each in reached]
 
-    def _at_checkout(self, subtotal: float) -> Iterator[Result]:
+    def _at_checkout(self, subtotal: float, limits: list[float]) -> Iterator[Result]:
         """Yield a subtotal with discounts, taxes and fees, and how far it is from a limit."""
         for amount, may_be_rounded in self._with_rates(subtotal):
             for credit, fee in product((0, *self._credits), (0, *self._fees)):
                 yield Result(amount - credit + fee, may_be_rounded)
-            for limit in self._limits:
+            for limit in limits:
                 yield Result(limit - amount, may_be_rounded)
         for fee in self._fees:
             yield from self._with_rates(subtotal + fee)
@@ -109,9 +111,10 @@ class Arithmetic:
     def _factors(self) -> set[float]:
         """What the shop's percentages multiply an amount by, alone or one after another."""
         given = figures_of(self._sources.from_shop(Kind.PERCENT))
+        given += self._sources.from_customer(Kind.PERCENT)
         mentioned = [each for each in given if each.is_among(self._mentioned(Kind.PERCENT))]
-        if not self._facts:  # Then the sums can only be on the customer's own figures.
-            given += self._sources.from_customer(Kind.PERCENT)
+        if not (mentioned or self._may_apply_a_rate):
+            return set()
         rates = _first(
             (each / 100 for each in numbers_of(mentioned or given) if each < 100), MAX_RARE_OPERANDS
         )
@@ -119,6 +122,18 @@ class Arithmetic:
         for first, second in permutations(rates if mentioned else [], 2):
             factors |= {(1 - first) * (1 + second), (1 - first) * (1 - second)}
         return factors
+
+    @property
+    def _may_apply_a_rate(self) -> bool:
+        """Whether a result gives a percentage, or the conversation touches on what one depends on."""
+        words = " ".join(self._texts).lower()
+        if any(has(name, words) for name in ("discount", "code", "tax", "deposit")):
+            return True
+        in_instructions = set(self._sources.from_instructions)
+        return any(
+            each not in in_instructions or each.record.words & name_words(self._texts[0])
+            for each in self._sources.from_shop(Kind.PERCENT)
+        )
 
     @cached_property
     def quantities(self) -> list[float]:

@@ -1,7 +1,7 @@
 """Works out the days, times and periods that follow from the shop's clock and from a case's sources."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -9,7 +9,7 @@ from itertools import combinations, product
 
 from agents.grounding.facts import vocabulary
 from agents.grounding.facts.arithmetic import LEAP_YEAR
-from agents.grounding.facts.figures import DAY, HOUR, MONTH, Figure, Kind, numbers_of
+from agents.grounding.facts.figures import DAY, HOUR, MONTH, Figure, Kind, days_from, numbers_of
 from agents.grounding.facts.records import Fact, figures_of
 from agents.grounding.facts.sources import Sources
 
@@ -24,18 +24,18 @@ _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d(?::[\d.]{2,9})?(?:z|[+-]\
 
 class Calendar:
     def __init__(self, sources: Sources) -> None:
-        self._sources, self._now = sources, sources.case.now
+        self._sources, self._now = sources, sources.now
         self._today = [self._now.date()] if self._now else []
         self._clock = [self._now.hour * HOUR + self._now.minute] if self._now else []
 
     def days_meant(self, figure: Figure) -> list[date]:
         """Return the days that a date may be. Its year may come from a result, or else from the clock."""
         given = [each.figure for each in self._sources.from_shop(Kind.DATE) if each.figure.matches(figure)]
-        if days := _days_from(figure.keys) or _days_from(key for each in given for key in each.keys):
+        if days := days_from(figure.keys) or days_from(key for each in given for key in each.keys):
             return days
         for today in self._today:
             years = range(today.year - 1, today.year + 2)
-            candidates = _days_from(f"{year}-{key}" for year in years for key in sorted(figure.keys))
+            candidates = days_from(f"{year}-{key}" for year in years for key in sorted(figure.keys))
             days += [day for day in candidates if (day - today).days in LIKELY_DAYS]
         return days
 
@@ -111,7 +111,7 @@ class Calendar:
         """Whether a period is on the reply's topic. A result's delivery date overrides the usual time."""
         topics = [name for name in TOPICS if self._reply_has(name)]
         if not (topics and period.is_about(*TOPICS)):
-            return not self._has_delivery_date
+            return not (self._has_delivery_date if topics else self._sources.from_this_turn(Kind.DATE))
         return period.is_about(
             *(name for name in topics if name != "delivery" or not self._has_delivery_date)
         )
@@ -141,7 +141,7 @@ class Calendar:
         figures = figures_of(self._sources.from_shop(Kind.DATE)[:MAX_OPERANDS])
         days = []
         for each in (*figures, *self._sources.from_customer(Kind.DATE)[:MAX_TIMES]):
-            days += self.days_meant(each) or _days_from(f"{LEAP_YEAR}-{key}" for key in each.keys)
+            days += self.days_meant(each) or days_from(f"{LEAP_YEAR}-{key}" for key in each.keys)
         return days
 
     @cached_property
@@ -159,14 +159,6 @@ def keys_of(day: date) -> set[str]:
 
 def _length(period: Fact) -> float:
     return min(period.figure.numbers)
-
-
-def _days_from(keys: Iterable[str]) -> list[date]:
-    days = []
-    for key in keys:
-        with suppress(ValueError):
-            days.append(date.fromisoformat(key))
-    return days
 
 
 def _ends_of(start: date, minutes: float, skips_weekends: bool) -> Iterator[date]:

@@ -51,7 +51,8 @@ class FigureCheck:
         """Report a figure that is plainly said of another record than those of the `matching` facts."""
         if self.sources.is_partial or not 0 < len(matching) <= MAX_MATCHING:
             return None
-        others = [each for each in facts[:MAX_COMPARED] if each not in matching]
+        roots = {each.record.root for each in matching}
+        others = [each for each in facts[:MAX_COMPARED] if each not in matching and each.record.root in roots]
         right = self._swapped_with(statement, matching, others) or self._named(statement, matching, others)
         if right is None:
             return None

@@ -1,7 +1,9 @@
 """Defines `Figure`: an amount, quantity, date or identifier, as it was read from a text."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 
 HOUR, DAY = 60, 24 * 60  # Periods and clock times are counted in minutes.
@@ -57,3 +59,12 @@ class Figure:
 def numbers_of(figures: Iterable[Figure]) -> list[float]:
     """Return every value that the figures may have, in order and without repeats."""
     return list(dict.fromkeys(number for figure in figures for number in sorted(figure.numbers)))
+
+
+def days_from(keys: Iterable[str]) -> list[date]:
+    """Return the days of those keys that are whole, valid dates."""
+    days = []
+    for key in keys:
+        with suppress(ValueError):
+            days.append(date.fromisoformat(key))
+    return days

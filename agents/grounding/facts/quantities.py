@@ -85,7 +85,10 @@ class QuantityCheck(FigureCheck):
 
     @cached_property
     def _ordered(self) -> list[Fact]:
-        return list(filter(_is_order_quantity, self.sources.from_this_turn(Kind.NUMBER)))
+        """The quantities in this turn's results, or in earlier ones if the customer only asks about those."""
+        is_recap = not (self.case.calls or self.sources.from_customer(Kind.NUMBER))
+        source = self.sources.from_shop if is_recap else self.sources.from_this_turn
+        return list(filter(_is_order_quantity, source(Kind.NUMBER)))
 
     def _counts_goods(self, statement: Statement) -> bool:
         """Whether a number stands beside a word such as "pieces", or before the name of something ordered."""
@@ -121,7 +124,7 @@ class QuantityCheck(FigureCheck):
 
 
 def _is_stock_level(fact: Fact) -> bool:
-    return fact.is_about("stock") or has("quantity", fact.key)
+    return fact.is_about("stock") or fact.is_about("quantity")
 
 
 def _may_be_meant(line: Fact, named: list[Fact], words: frozenset[str]) -> bool:

@@ -24,6 +24,7 @@ _NO_NAME_KEY = re.compile(r"status|state|summary|kind|currency|source|message|er
 _MONEY_KEY = re.compile(r"balance|amount|credit")
 _PERCENT_KEY = re.compile(r"percent|pct|rate|discount|tax|vat|off")
 _TIME_KEY = re.compile(r"\bat$|time|date|created")
+_FIELD = re.compile(r"(?<!\S)(\w{1,40})=(?=\S)")
 _UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3})?")
 
 
@@ -44,6 +45,11 @@ class Record:
     @cached_property
     def words(self) -> frozenset[str]:
         return name_words(self.sentence).union(*self.words_by_name, self.parent.words if self.parent else ())
+
+    @property
+    def root(self) -> "Record":
+        """The whole result or prompt that it is part of."""
+        return self.parent.root if self.parent else self
 
     @property
     def title(self) -> str:
@@ -89,7 +95,19 @@ def json_or_text(text: str) -> JsonValue:
 @lru_cache(maxsize=128)
 def facts_in(text: str) -> tuple[Fact, ...]:
     """Return the facts in a text, which may be JSON."""
-    return tuple(_facts_in_value(json_or_text(text), "", Record(), 0))
+    value = json_or_text(text)
+    if isinstance(value, str) and _FIELD.search(value):
+        value = [_fields_of(line) or line for line in value.splitlines()]
+    return tuple(_facts_in_value(value, "", Record(), 0))
+
+
+def _fields_of(line: str) -> dict[str, JsonValue]:
+    """Read a line such as "name=Blue mug price=12" as an object. Any other line gives an empty one."""
+    lead, *parts = _FIELD.split(line)
+    fields: dict[str, JsonValue] = {
+        key: text.strip(" ,;") for key, text in zip(parts[::2], parts[1::2], strict=True)
+    }
+    return {"text": lead, **fields} if len(fields) > 1 and 2 * len(fields) == len(parts) else {}
 
 
 def _facts_in_value(value: JsonValue, key: str, record: Record, depth: int) -> Iterator[Fact]:
@@ -184,7 +202,8 @@ def _implied_figures(statement: Statement, key: str) -> Iterator[Figure]:
         yield _scaled(figure, Kind.PERIOD, unit)
     if _PERCENT_KEY.search(key):
         yield _scaled(figure, Kind.PERCENT, 100 if figure.value < 1 else 1)
-    if (statement.ends_clause or statement.is_amount) and _may_hold_money(key, has_unit=bool(unit)):
+    is_alone = statement.ends_clause or statement.is_amount or statement.may_be_price
+    if is_alone and _may_hold_money(key, has_unit=key.rpartition(" ")[2] in units):
         yield _scaled(figure, Kind.AMOUNT, *_money_factors(key))
 
 

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime, time, timedelta
 from functools import cached_property
 from itertools import chain
 
@@ -11,8 +12,9 @@ from pydantic import JsonValue
 from agents.base.results import NO_EFFECT, CallStatus
 from agents.grounding.cases import Case, ChatMessage, Extent, RecordedCall
 from agents.grounding.facts.extraction import figures_in, plain_text
-from agents.grounding.facts.figures import Figure, Kind
+from agents.grounding.facts.figures import Figure, Kind, days_from, numbers_of
 from agents.grounding.facts.records import Fact, facts_in, json_or_text
+from agents.grounding.facts.statements import Statement, statements_in
 
 MAX_RESULT = 200_000  # Characters.
 MEMORY_TOOLS = ("remember", "search_memory")  # These hold the customer's own words.
@@ -59,6 +61,13 @@ class Sources:
     @cached_property
     def from_instructions(self) -> tuple[Fact, ...]:
         return facts_in(self.case.owner_prompt)
+
+    @cached_property
+    def now(self) -> datetime | None:
+        """The shop's local time. A transcript may give it only in the instructions, as "Today is …"."""
+        return self.case.now or next(
+            filter(None, map(_clock_in, statements_in(self.case.owner_prompt))), None
+        )
 
     @cached_property
     def shop_text(self) -> str:
@@ -147,3 +156,14 @@ def _unescaped(result: str) -> str:
 
 def _searchable(texts: list[str]) -> str:
     return plain_text("\n".join(texts).replace("\\n", "\n")).lower()
+
+
+def _clock_in(statement: Statement) -> datetime | None:
+    """Read a date that is called today's, with the time beside it. Of two readings, the weekday decides."""
+    if statement.figure.kind is not Kind.DATE or not statement.sentence_has("today", "now"):
+        return None
+    weekdays, times = (numbers_of(statement.figures_beside(kind)) for kind in (Kind.WEEKDAY, Kind.TIME))
+    days = [day for day in days_from(statement.figure.keys) if not weekdays or day.weekday() in weekdays]
+    if len(days) != 1:
+        return None
+    return datetime.combine(days[0], time.min) + timedelta(minutes=times[0] if times else 0)

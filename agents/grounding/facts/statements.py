@@ -106,6 +106,13 @@ class Statement:
             return self.ends_clause or looks_like_price or self.figure.value >= 100
         return self.ends_clause and looks_like_price
 
+    @property
+    def may_be_price(self) -> bool:
+        """Whether it is a bare number with cents, or a large one, as prices are in a list without currencies."""
+        return self.may_be_quantity and (
+            self.figure.value >= 100 or bool(_PRICE_ENDING.search(self.figure.text))
+        )
+
     @cached_property
     def is_stock(self) -> bool:
         """Whether it is a number that says how many are in stock."""
@@ -115,6 +122,8 @@ class Statement:
         but_last_word, next_words = before.rstrip().rpartition(" ")[0], " ".join(after.split()[:4])
         if vocabulary.ends("stock", before) or vocabulary.ends("stock", but_last_word):
             return True
+        if self.follows("have"):  # "We have 3 of the 65W chargers in stock."
+            next_words = re.split(r"\d(?!\w)", self.after)[0]
         if vocabulary.has("stock_after", next_words):
             return True
         # Without its accent, the Vietnamese "còn" (left) is too common a word for the list.

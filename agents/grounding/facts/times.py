@@ -89,7 +89,7 @@ class TimeCheck(FigureCheck):
         is_offer_or_policy = statement.is_question or not self.sources.has_instructions
         if is_offer_or_policy and not self.sources.from_this_turn(Kind.TIME):
             return None
-        if self._calendar.short_periods and not self.case.now:
+        if self._calendar.short_periods and not self.sources.now:
             return None  # It may be counted from a clock that the transcript lacks.
         return self.no_source(statement, booked or given)
 
@@ -116,10 +116,10 @@ class TimeCheck(FigureCheck):
     def _day_called(self, statement: Statement) -> date | None:
         """Return today or tomorrow, if the date comes right after that word."""
         lead = statement.text[statement.sentence_start : statement.figure.start].lower().rstrip(" ,(")
-        if self.case.now and not vocabulary.ends("no_day", lead):
+        if self.sources.now and not vocabulary.ends("no_day", lead):
             for ahead, word_list in enumerate(("today", "tomorrow")):
                 if vocabulary.ends(word_list, lead):
-                    return self.case.now.date() + timedelta(ahead)
+                    return self.sources.now.date() + timedelta(ahead)
         return None
 
     def _is_calculated_date(self, figure: Figure) -> bool:
@@ -139,7 +139,7 @@ class TimeCheck(FigureCheck):
     def _counts_from_unknown_day(self) -> bool:
         """Whether the customer named a day such as "tomorrow", and the transcript has no clock."""
         is_relative = any(vocabulary.has(name, self.sources.customer_text) for name in ("today", "tomorrow"))
-        return not self.case.now and (is_relative or bool(self.sources.from_customer(Kind.WEEKDAY)))
+        return not self.sources.now and (is_relative or bool(self.sources.from_customer(Kind.WEEKDAY)))
 
     def _check_weekday(self, statement: Statement) -> str | None:
         """Report a weekday that is not that of the date beside it, or else of the day that a result gives."""
@@ -171,7 +171,7 @@ class TimeCheck(FigureCheck):
         )
         due = [each for each in source(Kind.DATE)[:MAX_COMPARED] if not _PAST_EVENT_KEY.search(each.key)]
         days = [day for each in due for day in self._calendar.days_meant(each.figure)]
-        is_over = self.case.now and all(day <= self.case.now.date() for day in days)
+        is_over = self.sources.now and all(day <= self.sources.now.date() for day in days)
         return [] if is_over else days
 
 

@@ -39,7 +39,10 @@ def figures_in(text: str) -> tuple[Figure, ...]:
         between = text[first.end : last.start].lower()
         if first.kind is Kind.NUMBER and first.text[0].isdigit():
             figures[at] = _start_of_range(first, between, last) or figures[at]
-        elif (first.kind, between, last.kind) == (Kind.DATE, "-", Kind.NUMBER):  # "April 10-13"
+        elif (first.kind, last.kind) == (Kind.DATE, Kind.NUMBER) and between in (
+            "-",
+            " to ",
+        ):  # "April 10-13"
             keys = frozenset(key[:-2] + last.text.zfill(2) for key in first.keys)
             figures[at + 1] = Figure(Kind.DATE, last.text, last.start, last.end, keys=keys)
     return tuple(figures)

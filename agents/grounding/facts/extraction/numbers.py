@@ -9,6 +9,7 @@ from agents.grounding.facts.vocabulary import WORD_EDGE, currency_codes, pattern
 CURRENCY_SIGN = "[$¢-¥฿₠-₿]"
 _SPACED = rf"\d{{1,3}}(?:[ ']\d{{3}}){{1,4}}(?:[.,]\d\d?)?{NUMBER_END}"
 NUMBER = rf"(?:{_SPACED}|\d{{1,15}}(?:[.,]\d{{1,6}}){{0,4}})"
+_HAN_DIGITS = "一二三四五六七八九"
 _NO_AMOUNT = re.compile(r"[248]K|\d\d? ?[dD]")  # Such as a 4K screen, or 3D.
 
 
@@ -31,12 +32,14 @@ def values_of(written: str, scale: float = 1) -> frozenset[float]:
 def percent_rule() -> Rule:
     """Match "15%", Turkish "%15", Japanese tenths ("2割") and the Chinese share that is paid ("8折")."""
     usual = rf"{NUMBER_START}(?P<number>{NUMBER}) ?(?:{pattern('percent')}|(?P<tenths>割))"
-    return Rule(rf"{usual}|(?<!\d)%(?P<turkish>\d\d?)|(?<![\d.])(?P<paid>\d\.?\d?)折", _read_percent)
+    paid = rf"\d\.?\d?|[{_HAN_DIGITS}]{{1,2}}"
+    return Rule(rf"{usual}|(?<!\d)%(?P<turkish>\d\d?)|(?<![\d.])(?P<paid>{paid})折", _read_percent, False)
 
 
 def _read_percent(hit: Hit) -> Figure:
     if hit["paid"]:
-        return hit.figure(Kind.PERCENT, [100 - int(hit["paid"].replace(".", "").ljust(2, "0"))])
+        digits = hit["paid"].translate(str.maketrans(_HAN_DIGITS, "123456789", "."))
+        return hit.figure(Kind.PERCENT, [100 - int(digits.ljust(2, "0"))])
     return hit.figure(Kind.PERCENT, values_of(hit["number"] or hit["turkish"], 10 if hit["tenths"] else 1))
 
 
