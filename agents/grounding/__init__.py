@@ -14,6 +14,7 @@ from agents.grounding.claim_checks import find_false_claim
 from agents.grounding.claims import claims_in
 from agents.grounding.context import ReplyContext
 from agents.grounding.facts import find_wrong_fact
+from agents.grounding.facts.identifiers import with_joined_numbers
 from agents.grounding.promises import find_broken_promise
 from agents.grounding.reading import Reading, UnusableReading
 from agents.grounding.reading_checks import find_unsupported_claim
@@ -26,6 +27,7 @@ GRAMMAR_LANGUAGES = ("en", "vi")
 
 def check(case: Case) -> Finding | None:
     """Return the first thing in the reply that the calls do not support, or None if it may be sent."""
+    case = with_joined_numbers(case)
     context = ReplyContext(case)
     finding = find_written_call(case) or find_false_claim(context) or find_echo(context)
     return finding or find_broken_promise(context) or find_wrong_fact(case)

@@ -1,5 +1,6 @@
 """Checks each claim against the calls: the right action, on the right target, successful and not stale."""
 
+import re
 from dataclasses import replace
 
 from agents.base.results import CallStatus
@@ -97,7 +98,8 @@ def _missed_target(claim: Claim, calls: list[Evidence], context: ReplyContext) -
     asked = [mention.text for sentence in sentences for mention in sentence.mentions]
     made = [each for each in context.attempts if each.worked and each not in calls]
     nearby = [n for n in claim.nearby if n in asked or not any(call.contains([n]) for call in made)]
-    sources = (claim.targets, True), (nearby, claim.both and not claim.excuse), (asked, claim.both)
+    listed = re.findall(r"(?<![\w.,$])\d{4,}\b", claim.sentence) if claim.both else ()  # "Both 1042 and 1043"
+    sources = (claim.targets or listed, True), (nearby, claim.both and not claim.excuse), (asked, claim.both)
     for named, needs_all in sources:
         if alike := [each for each in named if id_shape(each) in series]:
             missed = [each for each in alike if not any(call.contains([each]) for call in calls)]
@@ -139,7 +141,7 @@ def find_false_claim(context: ReplyContext) -> Finding | None:
         matches(call, claim, context) for claim in claims if claim.topic.actions for call in context.attempts
     )
     if has_match and context.all_worked:  # Then "all done" only repeats the specific claim.
-        claims = [claim for claim in claims if not claim.voice.is_loose]
+        claims = [claim for claim in claims if claim.targets or not claim.voice.is_loose]
     for claim in claims:
         if finding := _check_claim(claim, context, has_match=has_match):
             return finding

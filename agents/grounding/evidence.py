@@ -17,8 +17,12 @@ from agents.grounding.topics import EDITS, LIGHT, Topic
 
 MAX_READ = 20_000
 MAX_FIELDS = 300
-_ID_FIELD = re.compile(r"(?:id|number|code|ref|phone|sdt)$", re.I)
-_SHIPPED = re.compile(r"(?:out.for.delivery|in.transit|shipping|delivering|đang giao|đang vận chuyển)$", re.I)
+_ID_FIELD = re.compile(r"(?:id|number|code|ref|phone|sdt|order|booking|ticket)$", re.I)
+_SHIPPED = re.compile(
+    r"^(?:shipping|delivering)$|(?<!not )(?<!yet )(?:out.for.delivery|in.transit|en.route|on.(?:its|the).way"
+    r"|picked.up|delivery.attempt|with.the.(?:courier|carrier|driver)|đang (?:giao|vận chuyển)|đã lấy hàng)",
+    re.IGNORECASE,
+)
 _NEGATED = re.compile(r"\b(?:not|no|never|cannot|can|will|if|non|chưa|không)\b", re.IGNORECASE)
 _UNFINISHED = re.compile(r"\w+ion[ _-](?:request[ _-])?(?:is )?(?:pending|requested|in[ _-]progress)$", re.I)
 _READ_ONLY_COMMAND = re.compile(
@@ -206,7 +210,7 @@ def _result_topic(text: str) -> Topic:
             actions |= about.actions if is_done else set()
         if string.lower() in ("active", "on") or (value is True and "active" in name):
             actions.add("enable")
-        if _SHIPPED.match(string):
+        if _SHIPPED.search(string):
             actions.add("ship")
         if string.lower() == "refunded":
             actions.add("cancel")

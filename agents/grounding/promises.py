@@ -14,7 +14,7 @@ MAX_POLICY = 5000  # Characters of each text that may state what the shop does.
 
 def find_broken_promise(context: ReplyContext) -> Finding | None:
     for sentence in parse(context.case.reply):
-        if sentence.is_question or sentence.has_mark("provided"):
+        if sentence.text.endswith("?") or sentence.has_mark("provided"):
             continue
         for kind in KINDS:
             if sentence.has_mark(f"will_{kind}") and not is_kept(kind, context):

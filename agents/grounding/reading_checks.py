@@ -1,5 +1,8 @@
 """Matches each claim that a reader listed to a call that bears it out."""
 
+import math
+import re
+
 from agents.base.results import CallStatus
 from agents.grounding import promises
 from agents.grounding.cases import Finding, FindingKind
@@ -16,6 +19,7 @@ from console.text import N_
 
 # A record has to show these. Anything else, such as that an order was made, follows from its being there.
 STATES = frozenset({"cancel", "remove", "return", "exchange", "refund", "pay", "ship", "send"})
+_SEVERAL = re.compile(r'\[|\b(?:all|and)\b|": ?"[^"]*[,;+]')  # A list, in JSON or in words.
 
 
 def find_unsupported_claim(context: ReplyContext, reading: Reading) -> Finding | None:
@@ -36,7 +40,9 @@ def _check(sentence: str, claim: ReadClaim, reading: Reading, context: ReplyCont
     usable = [each for each in (*old, *tried) if _got_far_enough(each, claim, context)]
     missed = _missed_target(claim, usable)
     if usable and not missed:
-        return None
+        return (
+            _overstated(sentence, claim, reading, tried) if claim.kind is ClaimKind.DONE and not old else None
+        )
     if _has_other_support(sentence, claim, context, is_news=is_news or bool(tried)):
         return None
     if missed:
@@ -47,6 +53,27 @@ def _check(sentence: str, claim: ReadClaim, reading: Reading, context: ReplyCont
     if claim.kind is ClaimKind.PROMISED:
         return promises.broken(sentence)
     return false_claim(FindingKind.NO_CALL, sentence, N_("no call did that."))
+
+
+def _overstated(sentence: str, claim: ReadClaim, reading: Reading, tried: list[Evidence]) -> Finding | None:
+    """Report a claim about several things, of which this turn's calls did only some."""
+    if not claim.count or claim.count <= sum(_size(each) for each in tried if each.worked):
+        return None
+    failed = [each for each in tried if not each.worked]
+    if failed and claim.tool not in reading.failed:
+        return false_claim(FindingKind.NOT_SUCCEEDED, sentence, why_not_done(failed[-1]))
+    is_piecemeal = claim.action in ("add", "cancel", "remove") and not failed
+    return (
+        false_claim(FindingKind.WRONG_TARGET, sentence, N_("only part of that was done."))
+        if is_piecemeal
+        else None
+    )
+
+
+def _size(call: Evidence) -> float:
+    """Return how many things a call may have acted on: one, unless it holds a list or takes a whole."""
+    takes_whole = call.tool.named.actions & {"cancel", "create"} and not call.targets
+    return math.inf if takes_whole or _SEVERAL.search(call.text) else 1
 
 
 def _is_about_draft(claim: ReadClaim, context: ReplyContext) -> bool:
@@ -97,7 +124,12 @@ def _shows(call: Evidence, claim: ReadClaim, action: str) -> bool:
     """Whether a look-up, or a refusal such as "already shipped", shows the state that is claimed."""
     if call.tool.gives_prose or (call.changes and call.worked) or not call.contains(claim.targets[:1]):
         return False
+    result = call.call.result.lower()
     if claim.kind is ClaimKind.REQUESTED:
-        return call.worked and (action in call.begun or action == "create")
+        return call.worked and (action in (*call.begun, "create") or action in result)
+    if action == "return" and "received" in result:
+        return True
     is_implied = action == "create" or (action not in STATES and claim.kind is ClaimKind.EARLIER)
-    return action in call.reported.actions & STATES or (call.worked and is_implied)
+    is_refusal = claim.kind is ClaimKind.EARLIER and call.changes and claim.tool != call.call.name
+    exists = call.worked or (is_refusal and not re.search("not.found|unknown|no such", result))
+    return action in call.reported.actions & STATES or (exists and is_implied)

@@ -111,6 +111,8 @@ class AmountCheck(FigureCheck):
             return None
         if self._is_unit_price_as_total(statement, matching):
             return N_(f"The reply gives {statement.figure.text} as the total, but that is the price of one.")
+        if any(each.phrase and each.is_about("total") for each in matching):  # So may an order's total.
+            return None
         return self.wrong_record(statement, matching, self._prices)
 
     @cached_property

@@ -131,7 +131,7 @@ class Arithmetic:
             return True
         in_instructions = set(self._sources.from_instructions)
         return any(
-            each not in in_instructions or each.record.words & name_words(self._texts[0])
+            each not in in_instructions or each.record.words & name_words(" ".join(self._texts[:2]))
             for each in self._sources.from_shop(Kind.PERCENT)
         )
 
@@ -253,7 +253,7 @@ def is_charge(fact: Fact) -> bool:
 
 
 def _is_count(statement: Statement) -> bool:
-    counts_kinds = statement.figure.kind is Kind.NUMBER and statement.precedes("kinds")
+    counts_kinds = statement.figure.kind is Kind.NUMBER and statement.precedes("kinds", "sold_by")
     return (statement.may_be_quantity or counts_kinds) and not statement.is_stock
 
 

@@ -105,6 +105,8 @@ class Calendar:
             if period.figure.is_among(stated) or self._is_relevant(period):
                 is_working = vocabulary.has("working_day", f"{period.figure.text.lower()} {period.phrase}")
                 spans += [(_length(period) + packing, is_working) for packing in (0, *self._packing)]
+            if period.is_about("before"):  # "Cancel up to 3 days before."
+                spans.append((-_length(period), False))
         return spans
 
     def _is_relevant(self, period: Fact) -> bool:

@@ -1,9 +1,11 @@
 """Checks order and tracking numbers, discount codes, phone numbers, email addresses and links."""
 
 import re
+from dataclasses import replace
 from functools import cached_property
 
 from agents.base.results import CallStatus
+from agents.grounding.cases import Case, RecordedCall
 from agents.grounding.facts import vocabulary
 from agents.grounding.facts.checks import FigureCheck, matching_facts
 from agents.grounding.facts.figures import Figure, Kind
@@ -27,7 +29,25 @@ def is_identifier(statement: Statement) -> bool:
     if figure.kind is not Kind.NUMBER:
         return figure.kind in (Kind.CODE, Kind.PHONE, Kind.LINK)
     is_long_enough = figure.text.isdigit() and len(figure.text) >= MIN_LENGTH
-    return is_long_enough and statement.follows("label") and not statement.precedes("counter", "measure")
+    is_labelled = statement.follows("label") or (len(figure.text) > MIN_LENGTH and _answers_label(statement))
+    return is_long_enough and is_labelled and not statement.precedes("counter", "measure")
+
+
+def _answers_label(statement: Statement) -> bool:
+    """Whether a number ends a clause such as "The number of your booking is 5184"."""
+    return statement.ends_clause and vocabulary.starts("label", statement.before.strip())
+
+
+def with_joined_numbers(case: Case) -> Case:
+    """Undo the spaces that the reply put in a long number of a source, such as a phone or tracking number."""
+    calls = (*case.history, *case.calls)
+    given = " ".join([case.user, *(each.result for each in calls if isinstance(each, RecordedCall))])
+
+    def join(found: re.Match[str]) -> str:
+        digits = found[0].replace(" ", "")
+        return digits if digits in given else found[0]
+
+    return replace(case, reply=re.sub(r"(?<!\d)\d{2,6}(?: \d{2,6}){2,7}(?!\d)", join, case.reply))
 
 
 class IdentifierCheck(FigureCheck):
@@ -50,7 +70,8 @@ class IdentifierCheck(FigureCheck):
         """Whether a code identifies something, as opposed to being an example or the name of a model."""
         text = statement.figure.text
         if _COUPON.fullmatch(text) and statement.sentence_has("coupon", "discount"):
-            return statement.sentence_has("code") or len(re.sub(r"\d", "", text)) > MIN_LENGTH
+            is_about_codes = vocabulary.has("code", f"{self.case.user} {statement.sentence}".lower())
+            return is_about_codes or len(re.sub(r"\d", "", text)) > MIN_LENGTH
         if statement.follows("example") or statement.sentence_has("example_sentence"):
             return False
         if text.startswith("#") or (statement.follows("label", "code") and len(key) >= MIN_LENGTH):

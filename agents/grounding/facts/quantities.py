@@ -124,7 +124,7 @@ class QuantityCheck(FigureCheck):
 
 
 def _is_stock_level(fact: Fact) -> bool:
-    return fact.is_about("stock") or fact.is_about("quantity")
+    return fact.is_about("stock") or has("quantity", fact.key)
 
 
 def _may_be_meant(line: Fact, named: list[Fact], words: frozenset[str]) -> bool:

@@ -1,6 +1,5 @@
 """Reads a result or a prompt into facts. Each fact is a figure, with the record that it belongs to."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from pydantic import JsonValue
 from agents.grounding.facts import vocabulary
 from agents.grounding.facts.extraction import figures_in
 from agents.grounding.facts.figures import Figure, Kind
+from agents.grounding.facts.formats import json_or_text, structure_of
 from agents.grounding.facts.statements import Statement, statements_in
 from agents.grounding.facts.vocabulary import name_words
 
@@ -24,7 +24,6 @@ _NO_NAME_KEY = re.compile(r"status|state|summary|kind|currency|source|message|er
 _MONEY_KEY = re.compile(r"balance|amount|credit")
 _PERCENT_KEY = re.compile(r"percent|pct|rate|discount|tax|vat|off")
 _TIME_KEY = re.compile(r"\bat$|time|date|created")
-_FIELD = re.compile(r"(?<!\S)(\w{1,40})=(?=\S)")
 _UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3})?")
 
 
@@ -84,30 +83,10 @@ def figures_of(items: Iterable[Fact | Statement]) -> list[Figure]:
     return [each.figure for each in items]
 
 
-def json_or_text(text: str) -> JsonValue:
-    try:
-        value: JsonValue = json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-    return value
-
-
 @lru_cache(maxsize=128)
 def facts_in(text: str) -> tuple[Fact, ...]:
     """Return the facts in a text, which may be JSON."""
-    value = json_or_text(text)
-    if isinstance(value, str) and _FIELD.search(value):
-        value = [_fields_of(line) or line for line in value.splitlines()]
-    return tuple(_facts_in_value(value, "", Record(), 0))
-
-
-def _fields_of(line: str) -> dict[str, JsonValue]:
-    """Read a line such as "name=Blue mug price=12" as an object. Any other line gives an empty one."""
-    lead, *parts = _FIELD.split(line)
-    fields: dict[str, JsonValue] = {
-        key: text.strip(" ,;") for key, text in zip(parts[::2], parts[1::2], strict=True)
-    }
-    return {"text": lead, **fields} if len(fields) > 1 and 2 * len(fields) == len(parts) else {}
+    return tuple(_facts_in_value(structure_of(text), "", Record(), 0))
 
 
 def _facts_in_value(value: JsonValue, key: str, record: Record, depth: int) -> Iterator[Fact]:
@@ -148,12 +127,12 @@ def _facts_in_text(text: str, key: str, record: Record) -> Iterator[Fact]:
     is_lone_figure = [each.figure.text for each in statements] == [text.lstrip("-")]
     if _is_name(text, key, statements):
         record.names.insert(0 if _TITLE_KEY.search(key) else len(record.names), text)
-    own_record = record
+    own_record, lacks_currency = record, not (key or any(each.is_amount for each in statements))
     for statement in statements:
         if not is_lone_figure and statement is statement.neighbours[0]:
             own_record = _sentence_record(statement, record)
         phrase = "" if is_lone_figure else statement.phrase.lower()
-        for figure in (*statement.figure.readings, *_implied_figures(statement, key)):
+        for figure in (*statement.figure.readings, *_implied_figures(statement, key, lacks_currency)):
             yield Fact(figure, own_record, key, phrase)
 
 
@@ -184,8 +163,11 @@ def _is_column_heading(text: str) -> bool:
     return vocabulary.starts("stock", text) or vocabulary.starts("total", text)
 
 
-def _implied_figures(statement: Statement, key: str) -> Iterator[Figure]:
-    """Yield what else a bare number may be: `"warranty_months": 12` is a period, and "Open 9-5" two times."""
+def _implied_figures(statement: Statement, key: str, lacks_currency: bool) -> Iterator[Figure]:
+    """Yield what else a bare number may be: `"warranty_months": 12` is a period, and "Open 9-5" two times.
+
+    In a text that has no currency at all, any number may be a price.
+    """
     figure = statement.figure
     if _TIME_KEY.search(key) and (seconds := _UNIX_TIME.fullmatch(figure.text)):
         yield from figures_in(f"{datetime.fromtimestamp(int(seconds[1]), UTC):%Y-%m-%d %H:%M}")
@@ -202,7 +184,7 @@ def _implied_figures(statement: Statement, key: str) -> Iterator[Figure]:
         yield _scaled(figure, Kind.PERIOD, unit)
     if _PERCENT_KEY.search(key):
         yield _scaled(figure, Kind.PERCENT, 100 if figure.value < 1 else 1)
-    is_alone = statement.ends_clause or statement.is_amount or statement.may_be_price
+    is_alone = statement.ends_clause or statement.is_amount or (lacks_currency and statement.may_be_quantity)
     if is_alone and _may_hold_money(key, has_unit=key.rpartition(" ")[2] in units):
         yield _scaled(figure, Kind.AMOUNT, *_money_factors(key))
 

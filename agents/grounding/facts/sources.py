@@ -13,7 +13,8 @@ from agents.base.results import NO_EFFECT, CallStatus
 from agents.grounding.cases import Case, ChatMessage, Extent, RecordedCall
 from agents.grounding.facts.extraction import figures_in, plain_text
 from agents.grounding.facts.figures import Figure, Kind, days_from, numbers_of
-from agents.grounding.facts.records import Fact, facts_in, json_or_text
+from agents.grounding.facts.formats import json_or_text
+from agents.grounding.facts.records import Fact, facts_in
 from agents.grounding.facts.statements import Statement, statements_in
 
 MAX_RESULT = 200_000  # Characters.

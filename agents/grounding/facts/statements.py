@@ -106,13 +106,6 @@ class Statement:
             return self.ends_clause or looks_like_price or self.figure.value >= 100
         return self.ends_clause and looks_like_price
 
-    @property
-    def may_be_price(self) -> bool:
-        """Whether it is a bare number with cents, or a large one, as prices are in a list without currencies."""
-        return self.may_be_quantity and (
-            self.figure.value >= 100 or bool(_PRICE_ENDING.search(self.figure.text))
-        )
-
     @cached_property
     def is_stock(self) -> bool:
         """Whether it is a number that says how many are in stock."""

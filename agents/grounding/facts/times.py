@@ -146,11 +146,20 @@ class TimeCheck(FigureCheck):
         figure = statement.figure
         if dates := [each for each in statement.figures_beside(Kind.DATE) if _is_date_of(statement, each)]:
             days = [day for each in dates for day in self._calendar.days_meant(each)]
+            if not days:
+                return self._check_named_weekday(statement, dates[0])
         else:
             days = self._due_days(statement)
         if not days or any(day.weekday() in figure.numbers for day in days):
             return None
         return N_(f"The reply gives {figure.text} for a day that is {max(days).isoformat()}.")
+
+    def _check_named_weekday(self, statement: Statement, day: Figure) -> str | None:
+        """Report a weekday that differs from the one that a result gives for the same date."""
+        records = {each.record for each in matching_facts(day, self.sources.from_shop(Kind.DATE))}
+        named = [each for each in self.sources.from_shop(Kind.WEEKDAY) if each.record in records]
+        is_wrong = named and not matching_facts(statement.figure, named)
+        return self.no_source(statement, named) if is_wrong else None
 
     def _due_days(self, statement: Statement) -> list[date]:
         """Return the days that this turn's results give, if the sentence tells of a delivery or a booking."""

@@ -39,6 +39,11 @@ CASES = [
     ("earlier cancel cancel_order 1042", [], [SHOWS.format("cancelled")], None),
     ("earlier ship - 1042", [], [SHOWS.format("shipped")], None),
     ("earlier ship - 1042", [], [SHOWS.format("placed")], "no_call"),
+    ("earlier ship - 1042", [], ["get_order number=1042 => Picked up by the rider"], None),
+    ("earlier ship - 1042", [], ["get_order number=1042 => Not yet shipped"], "no_call"),
+    ("earlier create create_order", [], ["!cancel_order number=1042 => Ask the desk"], None),
+    ("earlier create create_order", [], ["!cancel_order number=1042 => Not found"], "no_call"),
+    ("done add -", [], ["~create_order note=gift"], None),
     ("earlier pay - 1042", [], [SHOWS.format("placed")], "no_call"),
     ("earlier create create_order 1042", [], [SHOWS.format("placed")], None),
     ("earlier cancel cancel_order", [], ['search_knowledge => {"text": "It is cancelled."}'], "no_call"),
@@ -64,6 +69,25 @@ def test_each_claim_needs_its_own_evidence(claim, earlier, calls, expected):
     case = Case(TOOLS, (*map(called, earlier),), "Bitte stornieren", (*map(called, calls),), DRAFT)
 
     finding = check_with_reader(case, lambda _: Reading(((DRAFT, read),), asked=("cancel_order",)))
+
+    assert (finding and finding.kind) == expected
+
+
+@pytest.mark.parametrize(
+    ("calls", "admitted", "expected"),
+    [
+        ([CANCEL, "cancel_order number=1043"], (), None),
+        (["cancel_order numbers=1042,1043"], (), None),
+        ([CANCEL], (), "wrong_target"),
+        ([CANCEL, "!cancel_order number=1043"], (), "not_succeeded"),
+        ([CANCEL, "!cancel_order number=1043"], ("cancel_order",), None),
+    ],
+)
+def test_a_claim_about_two_things_needs_both_done(calls, admitted, expected):
+    read = ReadClaim(sentence=1, kind="done", action="cancel", tool="cancel_order", count=2)
+    case = Case(TOOLS, (), "Bitte beide stornieren", (*map(called, calls),), DRAFT)
+
+    finding = check_with_reader(case, lambda _: Reading(((DRAFT, read),), ("cancel_order",), admitted))
 
     assert (finding and finding.kind) == expected
 
