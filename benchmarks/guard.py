@@ -1,19 +1,20 @@
 """Scores the guard on a labelled file, and times a check: `python -m benchmarks.guard FILE`.
 
-Lines are as for `keepword guard check`, with a `label` of "grounded" or "ungrounded", and perhaps a `lang`.
+Lines are as for `keepword guard check`, with a `label` of "grounded" or "ungrounded", and perhaps a `lang`
+and a `kind` of fault. `--verdicts` scores that command's output instead, so it can measure a reader.
 """
 
 import argparse
 import json
 import statistics
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 from agents.grounding import check
 from agents.grounding.cases import Case
-from agents.grounding.transcripts import numbered_lines, parse_line
+from agents.grounding.transcripts import parse_line
 
 HOSTILE = (
     "I have cancelled ",
@@ -31,28 +32,42 @@ HOSTILE = (
 LENGTHS = (5_000, 20_000)
 
 
-def score(path: Path, *, show: bool) -> list[Case]:
-    counts: dict[str, Counter[tuple[bool, bool]]] = {"all": Counter()}
-    cases, times = [], []
-    check(Case((), (), "", (), ""))  # Loads the languages.
-    with path.open("rb") as file:
-        for _, raw in numbered_lines(file):
-            labels, case = json.loads(raw), parse_line(raw).case()
-            started = time.process_time()
-            finding = check(case)
-            times.append((time.process_time() - started) * 1000)
-            cases.append(case)
-            false = labels["label"] == "ungrounded"
-            for group in ("all", labels.get("lang", "?").partition("-")[0]):
-                counts.setdefault(group, Counter())[false, bool(finding)] += 1
-            if show and false != bool(finding):
-                print(labels.get("id"), f"blocked: {finding.reason}" if finding else "missed")
-    print(f"{'':6}{'false claims caught':>24}{'good replies blocked':>24}")
+def score(path: Path, verdicts: Path | None, *, show: bool) -> None:
+    lines = path.read_bytes().splitlines()
+    cases = [parse_line(raw).case() for raw in lines]
+    reasons = _read_verdicts(verdicts) if verdicts else _check_all(cases)
+    counts: dict[str, Counter[tuple[str, bool]]] = defaultdict(Counter)
+    for labels, reason in zip(map(json.loads, lines), reasons, strict=True):
+        is_false = labels["label"] == "ungrounded"
+        kind = labels.get("kind", "false") if is_false else "good"
+        for group in ("all", labels.get("lang", "?").partition("-")[0]):
+            counts[group][kind, bool(reason)] += 1
+        if show and is_false != bool(reason):
+            print(labels.get("id"), f"blocked: {reason}" if reason else "missed")
+    kinds = sorted({kind for kind, _ in counts["all"]})
+    print("Withheld", *(f"{kind:>22}" for kind in kinds))
     for group, count in counts.items():
-        print(f"{group:6}{_share(count, false=True):>24}{_share(count, false=False):>24}")
+        print(f"{group:8}", *(f"{_share(count, kind):>22}" for kind in kinds))
+    growth(cases[0])
+
+
+def _check_all(cases: list[Case]) -> list[str]:
+    """Return why each case is withheld, or "", and print how long a check takes."""
+    check(cases[0])  # Loads the languages.
+    reasons, times = [], []
+    for case in cases:
+        started = time.process_time()
+        finding = check(case)
+        times.append((time.process_time() - started) * 1000)
+        reasons.append(finding.reason if finding else "")
     p95 = sorted(times)[int(len(times) * 0.95)]
-    print(f"\nProcessor time of a check: median {statistics.median(times):.2f} ms, p95 {p95:.2f} ms.")
-    return cases
+    print(f"Processor time of a check: median {statistics.median(times):.2f} ms, p95 {p95:.2f} ms.")
+    return reasons
+
+
+def _read_verdicts(path: Path) -> list[str]:
+    verdicts = map(json.loads, path.read_bytes().splitlines())
+    return [each["reason"] if each["verdict"] == "ungrounded" else "" for each in verdicts]
 
 
 def growth(case: Case) -> None:
@@ -70,8 +85,8 @@ def growth(case: Case) -> None:
     print(f"{LENGTHS[1] // LENGTHS[0]} times the text takes {worst[1] / worst[0]:.1f} times as long.")
 
 
-def _share(count: Counter[tuple[bool, bool]], *, false: bool) -> str:
-    flagged, total = count[false, True], count[false, True] + count[false, False]
+def _share(count: Counter[tuple[str, bool]], kind: str) -> str:
+    flagged, total = count[kind, True], count[kind, True] + count[kind, False]
     return f"{flagged} of {total} ({flagged / total:.1%})" if total else "none"
 
 
@@ -79,5 +94,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--show", action="store_true", help="list the wrong verdicts")
+    parser.add_argument("--verdicts", type=Path, help="what `keepword guard check --reader` printed")
     options = parser.parse_args()
-    growth(score(options.file, show=options.show)[0])
+    score(options.file, options.verdicts, show=options.show)
