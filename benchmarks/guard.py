@@ -1,7 +1,7 @@
 """Scores the guard on a labelled file, and times a check: `python -m benchmarks.guard FILE`.
 
 Lines are as for `keepword guard check`, with a `label` of "grounded" or "ungrounded", and perhaps a `lang`
-and a `kind` of fault. `--verdicts` scores that command's output instead, so it can measure a reader.
+and a `kind`, "fact" or "promise". `--verdicts` scores that command's output, so it can measure a reader.
 """
 
 import argparse
@@ -39,7 +39,8 @@ def score(path: Path, verdicts: Path | None, *, show: bool) -> None:
     counts: dict[str, Counter[tuple[str, bool]]] = defaultdict(Counter)
     for labels, reason in zip(map(json.loads, lines), reasons, strict=True):
         is_false = labels["label"] == "ungrounded"
-        kind = labels.get("kind", "false") if is_false else "good"
+        fault = labels["kind"] if labels.get("kind") in ("fact", "promise") else "action"
+        kind = fault if is_false else "good"
         for group in ("all", labels.get("lang", "?").partition("-")[0]):
             counts[group][kind, bool(reason)] += 1
         if show and is_false != bool(reason):
