@@ -10,7 +10,7 @@ from agents.grounding.facts.figures import Figure, Kind, numbers_of
 from agents.grounding.facts.records import Fact, figures_of
 from agents.grounding.facts.sources import Sources
 from agents.grounding.facts.statements import Statement
-from agents.grounding.facts.vocabulary import name_words
+from agents.grounding.facts.vocabulary import has, name_words
 from console.text import N_
 
 MAX_CALCULATED = 40  # Amounts of one reply. Any more have to be in a result as they stand.
@@ -43,7 +43,7 @@ class AmountCheck(FigureCheck):
             fault = self._misused(statement, matching)
             if fault and not self._is_sum_or_difference(figure):
                 return fault
-        elif not self._is_calculated(statement, figure):
+        elif not (self._is_calculated(statement, figure) or self._is_side_calculation(statement, figure)):
             return None if self._is_customers(statement, figure) else self.no_source(statement, self._facts)
         self._accepted.append(statement.figure.value)
         self._last_of_line[statement.sentence_start] = statement.figure.value
@@ -107,7 +107,7 @@ class AmountCheck(FigureCheck):
 
     def _misused(self, statement: Statement, matching: list[Fact]) -> str | None:
         """Report a given amount that is said of another thing, or the price of one given as a total."""
-        if any(each.is_about("fee") for each in matching):  # A fee may be said of any product.
+        if any(each.is_about("fee", "discount") for each in matching):  # A fee may be said of any product.
             return None
         if self._is_unit_price_as_total(statement, matching):
             return N_(f"The reply gives {statement.figure.text} as the total, but that is the price of one.")
@@ -117,7 +117,8 @@ class AmountCheck(FigureCheck):
 
     @cached_property
     def _prices(self) -> list[Fact]:
-        return [each for each in self._facts if not (each.phrase and each.is_about("fee"))]
+        """The amounts that may be a product's. In prose, that takes a currency and no talk of fees."""
+        return [each for each in self._facts if not each.phrase or _is_price_in_prose(each)]
 
     def _is_unit_price_as_total(self, statement: Statement, matching: list[Fact]) -> bool:
         if not statement.follows("total") or statement.phrase_has("each"):
@@ -150,18 +151,30 @@ class AmountCheck(FigureCheck):
             words = f"{self.case.user} {statement.sentence}".lower()
             results = self._arithmetic.prices_of(goods, known, words)
         else:
-            results = self._arithmetic.results(
-                known, [*self._last_of_line.values()], statement.follows("total")
-            )
+            results = self._arithmetic.results(known, [*self._last_of_line.values()], statement.is_total)
         is_rough = statement.follows("about") or statement.precedes("about_after")
         return any(_rounds_to(result, number, is_rough) for result in results for number in figure.numbers)
+
+    def _is_side_calculation(self, statement: Statement, figure: Figure) -> bool:
+        """Whether an amount goes on from others that are right, as a unit price or a what-if does.
+
+        Such sums are too many to list, so an estimate passes. Any other must be one step from the reply's own.
+        """
+        known = self._known_besides(figure)
+        if statement.phrase_has("each") or statement.follows("about"):
+            if any(each > figure.value for each in (*known, *self._arithmetic.customers_amounts)):
+                return True
+        if self._calculations > MAX_CALCULATED or statement.is_total or self._goods_being_priced(statement):
+            return False
+        steps = self._arithmetic.next_steps(known, is_what_if=statement.sentence_has("what_if", "more"))
+        return any(_rounds_to(step, number, False) for step in steps for number in figure.numbers)
 
     def _goods_being_priced(self, statement: Statement) -> list[Fact]:
         """Return the goods that the sentence names, if the amount seems to stand for the price of one.
 
         It does if it is near a price that the reply gives nowhere. Few sums may then explain it.
         """
-        if statement.sentence_has("other", "more"):  # It may be a difference.
+        if statement.sentence_has("other", "more", "short"):  # It may be a difference.
             return []
         words, amount = name_words(statement.sentence), statement.figure.value
         named = [each for each in self._facts if each.record.has_in_name(words) and not is_charge(each)]
@@ -185,6 +198,10 @@ class AmountCheck(FigureCheck):
 def _or_thousands(figure: Figure) -> Figure:
     """Let a number also stand for as many thousands, as "389" does for 389,000 dong."""
     return replace(figure, numbers=figure.numbers | {each * 1000 for each in figure.numbers})
+
+
+def _is_price_in_prose(fact: Fact) -> bool:
+    return not (is_charge(fact) or fact.figure.text.isdigit() or has("fee", fact.record.sentence.lower()))
 
 
 def _is_unit_price(fact: Fact) -> bool:

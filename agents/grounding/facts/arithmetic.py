@@ -43,30 +43,49 @@ class Arithmetic:
     def results(
         self, stated: list[float], line_totals: list[float], is_total: bool = False
     ) -> Iterator[Result]:
-        """Yield every amount that can be worked out. A total is never what is missing to a limit.
+        """Yield every amount that can be worked out. A total is a sum, so no difference explains it.
 
         `stated` are the reply's amounts that are known to be right, and `line_totals` the last of each line.
         """
         latest = _first(reversed(stated))
         singles = {*latest, *self._prices}
         multiples = singles | {amount * count for amount in singles for count in self.quantities}
+        if not is_total:
+            yield from self._differences(latest, singles, multiples)
+        for first, second in combinations(self._fees, 2):
+            yield from (Result(amount + first + second) for amount in singles)
+        running_totals = accumulate(reversed(line_totals))
+        for subtotal in {*multiples, *self._baskets, *_sums(latest, [1]), *running_totals}:
+            yield from self._at_checkout(subtotal, [] if is_total else self._limits)
+
+    def _differences(
+        self, latest: list[float], singles: set[float], multiples: set[float]
+    ) -> Iterator[Result]:
+        """Yield savings, change, what is left to pay, and the price of one."""
         totals = _values(each for each in self._facts if each.is_about("total"))
-        yield from (
-            Result(abs(a - b))
-            for a, b in product({*multiples, *self._fees}, totals + self._customers_amounts)
-        )
+        for first, second in product({*multiples, *self._fees}, totals + self.customers_amounts):
+            yield Result(abs(first - second))
         for amount, count, other in product(latest, (1, *self.quantities), {*latest, *self._fees}):
             yield Result(abs(amount * count - other))
         for (first, second), count in product(combinations(singles, 2), (1, *self.quantities)):
             yield Result(abs(first - second) * count)
         for amount, count in product(singles, self._divisors):
             yield Result(amount / count, may_be_rounded=True)
-        for first, second in combinations(self._fees, 2):
-            yield Result(abs(first - second))
-            yield from (Result(amount + first + second) for amount in singles)
-        running_totals = accumulate(reversed(line_totals))
-        for subtotal in {*multiples, *self._baskets, *_sums(latest, [1]), *running_totals}:
-            yield from self._at_checkout(subtotal, [] if is_total else self._limits)
+        yield from (Result(abs(first - second)) for first, second in combinations(self._fees, 2))
+
+    def next_steps(self, stated: list[float], *, is_what_if: bool) -> Iterator[Result]:
+        """Yield what one more step makes of the reply's right amounts. A what-if may add goods that it left out."""
+        latest, given = _first(reversed(stated), MAX_QUOTED), _values(self._facts, MAX_QUOTED)
+        numbers = numbers_of(each.figure for each in self._statements if each.figure.kind is Kind.NUMBER)
+        counts = _first((each for each in numbers if each > 1), 2 * MAX_OPERANDS)
+        for amount, count in product(latest, counts):
+            yield Result(amount * count)
+            yield from (Result(amount / count * other, may_be_rounded=True) for other in counts)
+        for amount, other in product(latest, _values(self._charges, MAX_QUOTED)):
+            yield Result(abs(amount - other))
+        starts = [*latest, *self.earlier_results] if is_what_if else []
+        for amount, other, count in product(starts, given, (1, *counts[:MAX_RARE_OPERANDS])):
+            yield from (Result(amount + other * count), Result(amount - other * count))
 
     def prices_of(self, goods: list[Fact], stated: list[float], words: str) -> Iterator[Result]:
         """Yield only what some goods may cost, with no fee or discount that the `words` do not speak of."""
@@ -102,7 +121,7 @@ class Arithmetic:
                 yield Result(limit - amount, may_be_rounded)
         for fee in self._fees:
             yield from self._with_rates(subtotal + fee)
-            yield from (Result(paid - subtotal - fee) for paid in self._customers_amounts)
+            yield from (Result(paid - subtotal - fee) for paid in self.customers_amounts)
 
     def _with_rates(self, amount: float) -> list[Result]:
         return [Result(amount), *(Result(amount * factor, may_be_rounded=True) for factor in self._factors)]
@@ -190,7 +209,7 @@ class Arithmetic:
     def _prices(self) -> list[float]:
         """The prices that the conversation is about."""
         if set(self._goods) <= set(self._sources.from_instructions):  # Nothing was looked up.
-            return _first([*self._customers_amounts, *_values(self._goods)])
+            return _first([*self.customers_amounts, *_values(self._goods)])
         quoted = self._mentioned(Kind.AMOUNT)
         meant = [each for each in self._goods if each.figure.is_among(quoted)] + self._named_goods
         # A name may have been translated, so with few prices any of them may be meant.
@@ -208,7 +227,7 @@ class Arithmetic:
         return _sums(self._prices, [1, *self.quantities[:MAX_RARE_OPERANDS]]) | set(_first(lists.values()))
 
     @cached_property
-    def _customers_amounts(self) -> list[float]:
+    def customers_amounts(self) -> list[float]:
         """The customer's own amounts, such as a budget or a banknote."""
         bare = [
             each.figure for each in self._statements if each.may_be_quantity and each.phrase_has("budget")
@@ -234,7 +253,7 @@ class Arithmetic:
         thresholds = _values(
             (each for each in self._charges if each.is_about("threshold")), MAX_RARE_OPERANDS
         )
-        return (thresholds or sorted(_values(self._charges))[-1:]) + self._customers_amounts
+        return (thresholds or sorted(_values(self._charges))[-1:]) + self.customers_amounts
 
     @cached_property
     def _credits(self) -> list[float]:

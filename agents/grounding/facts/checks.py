@@ -108,10 +108,11 @@ def _better_fits(words: frozenset[str], matching: list[Fact], others: list[Fact]
 
 def _subject_of(statement: Statement, facts: list[Fact], question: str) -> str:
     """Return the nearest text that names a record: the sentence, the lines before it, or the question."""
-    with_earlier = statement.text[max(statement.sentence_start - REACH, 0) : statement.sentence_end]
+    sentence = statement.text[statement.sentence_start : statement.clause_end]
+    with_earlier = statement.text[max(statement.sentence_start - REACH, 0) : statement.clause_end]
     names = {word for fact in facts for name in fact.record.words_by_name for word in name}
     names -= name_words(statement.figure.text)
-    for text in (statement.sentence, with_earlier):
+    for text in (sentence, with_earlier):
         if name_words(text) & names:
             return text
     return f"{question[:REACH]}\n{with_earlier}"
@@ -119,6 +120,6 @@ def _subject_of(statement: Statement, facts: list[Fact], question: str) -> str:
 
 def _may_mean_something_unnamed(statement: Statement, subject: str) -> bool:
     """Whether the figure may be of another thing, as in "The kettle is sold out. We have one for $30"."""
-    is_named_elsewhere = subject != statement.sentence or not name_words(statement.phrase)
+    is_named_elsewhere = not statement.sentence.startswith(subject) or not name_words(statement.phrase)
     text = subject.lower()
     return vocabulary.has("other", text) or (is_named_elsewhere and vocabulary.has("denial", text))

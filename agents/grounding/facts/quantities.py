@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from agents.grounding.facts.arithmetic import MAX_OPERANDS, NEAR
-from agents.grounding.facts.checks import FigureCheck, matching_facts
+from agents.grounding.facts.checks import MAX_COMPARED, FigureCheck, matching_facts
 from agents.grounding.facts.figures import Kind, numbers_of
 from agents.grounding.facts.records import Fact, Record, figures_of
 from agents.grounding.facts.statements import Statement
@@ -19,7 +19,32 @@ class QuantityCheck(FigureCheck):
     def check(self, statement: Statement) -> str | None:
         if statement.is_stock and not statement.figure.is_doubtful:
             return self._check_stock(statement)
-        return self._check_ordered(statement) or self._check_after_failure(statement)
+        return (
+            self._check_ordered(statement)
+            or self._check_count(statement)
+            or self._check_after_failure(statement)
+        )
+
+    def _check_count(self, statement: Statement) -> str | None:
+        """Report a count of goods that is nowhere in the sources, beside results that count them."""
+        figure = statement.figure
+        is_count = statement.precedes("counter") or statement.follows("stock", "have")
+        if figure.is_doubtful or not (is_count and statement.may_be_quantity and statement.is_asserted):
+            return None
+        if statement.sentence_has("what_if", "more", "advice") or not statement.is_in_first_sentence:
+            return None
+        if not self._stock or self._is_asked(statement) or self.sources.matching(Kind.NUMBER, figure.numbers):
+            return None
+        given = numbers_of(figures_of(self.sources.from_shop(Kind.NUMBER)))[:MAX_COMPARED]
+        stated = numbers_of([*self.in_reply(Kind.NUMBER), *self.sources.from_customer(Kind.NUMBER)])
+        products = {
+            size * count for size in given for count in stated[:MAX_COMPARED] if count != figure.value
+        }
+        return (
+            None
+            if figure.numbers & {1, *products, *self._calculated_stock}
+            else self.no_source(statement, self._stock)
+        )
 
     def _check_stock(self, statement: Statement) -> str | None:
         figure = statement.figure

@@ -106,6 +106,13 @@ class Statement:
             return self.ends_clause or looks_like_price or self.figure.value >= 100
         return self.ends_clause and looks_like_price
 
+    @property
+    def is_total(self) -> bool:
+        """Whether it is given as a plain total, with nothing taken off and no condition."""
+        return self.follows("total") and not self.sentence_has(
+            "what_if", "other", "discount", "each", "short"
+        )
+
     @cached_property
     def is_stock(self) -> bool:
         """Whether it is a number that says how many are in stock."""

@@ -50,6 +50,8 @@ class TimeCheck(FigureCheck):
             return None if is_policy else self.wrong_record(statement, matching, given)
         if figure.value <= MOMENT or figure.numbers & self._calendar.periods:
             return None
+        if statement.follows("about") and self.sources.from_customer(Kind.PERIOD):
+            return None  # An estimate from the customer's own habits.
         if self.repeats_customer(statement, expected) or self._is_given_without_unit(figure, expected):
             return None
         # Without the agent's instructions, a period may come from a policy that the transcript lacks.
@@ -89,6 +91,10 @@ class TimeCheck(FigureCheck):
         is_offer_or_policy = statement.is_question or not self.sources.has_instructions
         if is_offer_or_policy and not self.sources.from_this_turn(Kind.TIME):
             return None
+        is_aside = not (statement.is_in_first_sentence or statement.sentence_has("open", "arrival", "today"))
+        is_schedule = statement.figures_beside(Kind.WEEKDAY) or statement.figures_beside(Kind.TIME)
+        if is_aside and not (is_schedule or self.sources.from_this_turn(Kind.TIME)):
+            return None
         if self._calendar.short_periods and not self.sources.now:
             return None  # It may be counted from a clock that the transcript lacks.
         return self.no_source(statement, booked or given)
@@ -105,6 +111,8 @@ class TimeCheck(FigureCheck):
             return self.wrong_record(statement, matching, given)
         booked = self.sources.from_changes(Kind.DATE)
         is_customers = figure.is_among(self.sources.from_customer(Kind.DATE))
+        day = figure.text.split()[0]  # The customer may have misspelt the month.
+        is_customers |= any(each.text == day for each in self.sources.from_customer(Kind.NUMBER))
         if is_customers and (not booked or self.repeats_customer(statement, booked)):
             return None
         if self._is_calculated_date(figure) or (figure.is_doubtful and self._may_be_no_date(statement)):

@@ -8,8 +8,9 @@ from agents.grounding.facts.extraction.rules import Hit, Rule
 from agents.grounding.facts.figures import Figure, Kind
 
 PHONE_LENGTHS = range(8, 16)
+MIN_UNLABELLED_CODE = 6
 _DOMAINS = "com|net|org|io|shop|store|app|info|vn|co|id|th|cn|jp|kr|ru|de|fr|es|br|uk|me|ly"
-_PHONE_START = re.compile(r"[+(]|0\d|1[89]00[ .]?\d|8 \(")
+_PHONE_START = re.compile(r"[+(]|0\d|1[389]00[ .]?\d|8 \(")
 _PHONE_GROUPS = re.compile(r"(?:\d-)?\d{3}[-. ]\d{3,4}[-. ]\d{4}|1[568]\d\d-\d{4}|\d{3} \d{3} (?!000)\d{3}")
 _NO_PHONE = re.compile(
     r"""[\d.]+[.,]000$                # An amount
@@ -79,10 +80,8 @@ def _has_currency(hit: Hit) -> bool:
 
 
 def _read_capitals(hit: Hit) -> Figure | None:
-    if (
-        hit.written.isupper()
-        and vocabulary.ends("code", hit.before)
-        and not vocabulary.has("no_code", hit[0])
-    ):
-        return hit.figure(Kind.CODE, keys=[hit[0]])
-    return None
+    if not hit.written.isupper() or vocabulary.has("no_code", hit[0]):
+        return None
+    is_for_checkout = len(hit[0]) >= MIN_UNLABELLED_CODE and vocabulary.has("checkout", hit.after)
+    is_code = is_for_checkout or vocabulary.ends("code", hit.before)
+    return hit.figure(Kind.CODE, keys=[hit[0]]) if is_code else None
