@@ -36,7 +36,7 @@ class Approval(models.Model):
 
     uid = models.UUIDField(default=uuid4, unique=True)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="approvals")
-    call = models.OneToOneField(Call, models.CASCADE, related_name="asks")
+    call = models.OneToOneField(Call, models.CASCADE, related_name="requested_approval")
     approver = models.CharField(max_length=16, choices=Approver)
     fingerprint = models.CharField(max_length=71)
     content = Reference(Content, models.PROTECT, related_name="+")  # The proposal, and the rule.
@@ -80,7 +80,7 @@ class Approval(models.Model):
         return self.proposal.wording(IN_ENGLISH.speaking(get_language() or IN_ENGLISH.language))
 
     @property
-    def request(self) -> Turn:
+    def origin_turn(self) -> Turn:
         """The turn whose message first asked for this call."""
         return [self, *approvals_of(self.call)][-1].call.step.turn
 

@@ -76,7 +76,7 @@ class Conversation(models.Model):
         return self.name == f"{Principal.ERASED}{self.pk}"
 
     @property
-    def is_direct(self) -> bool:
+    def is_tool_calls_only(self) -> bool:
         """Whether it holds only a program's own calls, so that no model speaks in it and nobody reads it."""
         return self.channel in DIRECT_CHANNELS
 

@@ -121,6 +121,10 @@ class Step(models.Model):
         results = (call.result for call in self.calls.all() if not call.intent_id)
         return any(result and result.status is CallStatus.SUCCEEDED for result in results)
 
+    @property
+    def is_first(self) -> bool:
+        return self.number == 0
+
     def add_usage(self, input_tokens: int, output_tokens: int, cost: Decimal | None) -> None:
         """Add a request's tokens and cost, unsaved.
 

@@ -33,7 +33,9 @@ def withdraw(request: Approval, turn: Turn) -> None:
 def apply_withdrawal(turn: Turn, open_approvals: Sequence[Approval]) -> None:
     """Withdraw the request that this message plainly takes back. An unclear one is left to the agent."""
     conversation = turn.conversation
-    if conversation.is_direct or not any(each.approver == Approval.Approver.STAFF for each in open_approvals):
+    if conversation.is_tool_calls_only or not any(
+        each.approver == Approval.Approver.STAFF for each in open_approvals
+    ):
         return
     requests = [each for each in staff_requests(conversation) if each.call.step.turn_id != turn.pk]
     if not requests or turn.decisions.exists():
@@ -49,11 +51,11 @@ def replace_amended(call: Call, proposal: Proposal) -> Proposal:
     If the customer asked for more of the same, both stand, and the returned proposal says so.
     """
     turn, conversation = call.step.turn, call.step.turn.conversation
-    if conversation.is_direct or approvals_of(call):
+    if conversation.is_tool_calls_only or approvals_of(call):
         return proposal
     for earlier in staff_requests(conversation):
         asked = earlier.call
-        if asked.tool != call.tool or asked.fingerprint == call.fingerprint or earlier.request == turn:
+        if asked.tool != call.tool or asked.fingerprint == call.fingerprint or earlier.origin_turn == turn:
             continue
         written = _messages_since(turn, asked.step.turn_id)
         # Staff may well order the same product for two customers.

@@ -53,7 +53,7 @@ NO_CUSTOMER_OVER_MCP = (
 
 
 @dataclass(frozen=True)
-class Request:
+class TurnInput:
     """What the model is asked to answer in a turn."""
 
     message: str
@@ -74,7 +74,7 @@ def request_if_needed(call: Call, proposal: Proposal, asks: list[Ruling]) -> Res
     fingerprint = fingerprints.fingerprint_of(call, proposal)
     # A program's repeat may cross with the decision on its first call, which is then next in line.
     about_to_run = conversation.approvals.filter(state=State.APPROVED, used_by=None, fingerprint=fingerprint)
-    if conversation.is_direct and (approved := about_to_run.first()):
+    if conversation.is_tool_calls_only and (approved := about_to_run.first()):
         return _pending_result(approved, proposal)
     agreed = _approvers_who_agreed(call, fingerprint, proposal)
     ask = next((ask for ask in asks if ask.mode not in agreed), None)
@@ -116,7 +116,7 @@ def apply_customer_answer(
     """
     conversation = turn.conversation
     questions = _questions_before(turn, open_approvals)
-    if conversation.is_direct or not questions:  # A call's arguments are nobody's answer.
+    if conversation.is_tool_calls_only or not questions:  # A call's arguments are nobody's answer.
         return
     last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=UNPROMPTED_TURNS).latest("pk")
     may_agree = deliveries.was_delivered_before(last, turn.received_at) and not conversation.agent.paused
@@ -180,24 +180,24 @@ def resume_approved_calls(turn: Turn) -> list[Approval]:
 
 def request_to_continue(
     turn: Turn, decisions: Sequence[Approval], open_approvals: Sequence[Approval]
-) -> Request | None:
+) -> TurnInput | None:
     """Return what the model is to go on with, or None if the turn's decisions leave it nothing to do."""
     if not decisions:
-        return Request(turn.text, turn.text, is_confirming=bool(_questions_before(turn, open_approvals)))
+        return TurnInput(turn.text, turn.text, is_confirming=bool(_questions_before(turn, open_approvals)))
     approved = [each for each in decisions if each.state == State.APPROVED]
     for approval in approved:
         tool = find_tool(approval.call.tool, turn.conversation.agent)
         if tool and not tool.is_business_action:  # Only the model can put its result into words.
-            return Request(approval.request.text, approval.request.text)
+            return TurnInput(approval.origin_turn.text, approval.origin_turn.text)
     is_declined = any(each.state == State.DECLINED for each in decisions)
     if turn.conversation.taken_by or not (approved or is_declined):
         return None
-    return Request(turn.text, approved[0].request.text if approved else turn.text, is_answered=True)
+    return TurnInput(turn.text, approved[0].origin_turn.text if approved else turn.text, is_answered=True)
 
 
 def calls_before_approval(turn: Turn) -> list[Call]:
     """Return the changing calls that ran for this turn's request before it waited for approval."""
-    asked_in = Turn.objects.filter(steps__calls__asks__used_by__step__turn=turn).distinct()
+    asked_in = Turn.objects.filter(steps__calls__requested_approval__used_by__step__turn=turn).distinct()
     return [
         call for each in asked_in for call in (*calls_before_approval(each), *each.calls) if call.intent_id
     ]

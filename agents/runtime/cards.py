@@ -50,7 +50,7 @@ def find_layout(reply: str, voice: Voice, calls: Sequence[Call], waiting: Sequen
 
 
 def asked_in(calls: Sequence[Call]) -> list[Approval]:
-    return [call.asks for call in calls if hasattr(call, "asks")]
+    return [call.requested_approval for call in calls if hasattr(call, "requested_approval")]
 
 
 def confirmation_of(call: Call) -> Text:

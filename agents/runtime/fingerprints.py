@@ -18,7 +18,7 @@ def fingerprint_of(call: Call, proposal: Proposal) -> str:
 
 
 def upgrade_version_1(call: Call, proposal: Proposal) -> None:
-    """Give today's fingerprint to the approvals and permissions that version 1 made for exactly this call."""
+    """Convert the fingerprints of this call's approvals and permissions that are stored in format 1."""
     conversation, others = call.step.turn.conversation, Approval.objects.select_related("content")
     not_run = others.filter(
         conversation=conversation, state__in=(State.WAITING, State.APPROVED), used_by=None

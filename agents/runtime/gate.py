@@ -135,10 +135,12 @@ def _identical_earlier_call(tool: Tool[Any], call: Call) -> Call | None:
     """Find the same business action among those made for this request, so that it runs, or asks, once."""
     if not tool.is_business_action:
         return None
-    waited = [each.pk for each in approvals.calls_before_approval(call.step.turn)] if call.step.number else []
+    # Approved calls run in a turn's first step, where they must not be taken for repeats of their requests.
+    before = [] if call.step.is_first else approvals.calls_before_approval(call.step.turn)
+    waited = [each.pk for each in before]
     earlier = Call.objects.filter(Q(step__turn=call.step.turn, pk__lt=call.pk) | Q(pk__in=waited))
     same = list(earlier.filter(fingerprint=call.fingerprint).order_by("pk"))
-    # A proof of ownership is no part of a fingerprint, and a call that failed may now come with one.
+    # A failed call may be tried again with proof of ownership, which its fingerprint leaves out.
     not_failed = [
         each
         for each in same
@@ -151,7 +153,7 @@ def _identical_earlier_call(tool: Tool[Any], call: Call) -> Call | None:
 
 def _authorize_and_run(tool: Tool[Any], call: Call, context: Context, arguments: BaseModel) -> Result:
     """Have the tool propose what it would do, and run it if policy and the approvers allow exactly that."""
-    if tool.changes and call.step.number and repeats.would_repeat(call):
+    if tool.changes and not call.step.is_first and repeats.would_repeat(call):
         return Result.denied(N_(f"{tool.name} was not run again: it ran earlier in this turn."))
     try:
         proposal = tool.propose(context, arguments)  # For an order: the items and total, from the catalogue.

@@ -100,7 +100,7 @@ def add_turn(
 
 def add_notice(conversation: Conversation, note: str, news: Text) -> None:
     """Queue news for the customer, under the conversation's lock. `note` stands for it in the history."""
-    if not (conversation.is_direct or conversation.is_erased):
+    if not (conversation.is_tool_calls_only or conversation.is_erased):
         add_turn(
             conversation, uuid4().urn, note, Turn.Kind.NOTICE, news=STORED.dump_python(news, mode="json")
         )

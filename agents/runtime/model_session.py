@@ -11,7 +11,7 @@ from agents.llm.base import Answer, ModelError, Prompt, PromptTooLong
 from agents.llm.choice import AgentModel, reader_model, request_timeout
 from agents.models import Agent, Step, Turn
 from agents.runtime import prompt_notes, prompts
-from agents.runtime.approvals import Request
+from agents.runtime.approvals import TurnInput
 from agents.runtime.briefing import Briefing
 from console import problems
 from console.text import N_
@@ -24,7 +24,7 @@ TIMEOUTS_PER_TURN = 3  # A turn's time with the model, in multiples of what one 
 class ModelSession:
     """One turn's requests to its agent's model, and to the reader of its drafts."""
 
-    def __init__(self, turn: Turn, request: Request, steps: Sequence[Step]) -> None:
+    def __init__(self, turn: Turn, request: TurnInput, steps: Sequence[Step]) -> None:
         self._turn, self.request, self.earlier = turn, request, prompts.turns_before(turn)
         self.briefing = Briefing(turn.conversation)
         self._history = prompts.history_of(self.earlier, steps)

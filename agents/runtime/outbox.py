@@ -1,4 +1,4 @@
-"""Ends a turn. Its reply, the reply's receipt and its delivery are written here and nowhere else."""
+"""Ends a turn. Its reply, the reply's receipt and its delivery are written together."""
 
 from django.utils import timezone
 
@@ -8,11 +8,11 @@ from agents.runtime import approvals, cards, deliveries, monitoring, receipts, r
 from agents.runtime.outcomes import (
     AlreadySigned,
     Apology,
-    Facts,
     LeftToStaff,
     ModelReply,
     Outcome,
     StaffReply,
+    SystemReply,
     WithheldDraft,
 )
 from agents.runtime.steps import with_calls
@@ -56,5 +56,5 @@ def _sign_reply(turn: Turn, outcome: Outcome) -> Receipt | None:
             approvals.drop_confirmations(turn.conversation)  # Of a turn that was under way at the takeover.
             return receipts.record_reply(turn, text, author)
         case _:
-            cause = outcome.cause if isinstance(outcome, Apology | Facts) else ""
+            cause = outcome.cause if isinstance(outcome, Apology | SystemReply) else ""
             return receipts.record_reply(turn, replies.compose(turn, outcome), trouble=cause)

@@ -27,7 +27,7 @@ class WithheldDraft:
 
 
 @dataclass(frozen=True)
-class Facts:
+class SystemReply:
     """Keepword says what was done, what was not, and what waits, with any words beside a waiting call."""
 
     steps: Sequence[Step] = ()
@@ -69,10 +69,10 @@ class LeftToStaff:
 
 @dataclass(frozen=True)
 class AlreadySigned:
-    """An interrupted attempt got its reply signed. Going on instead could do what that reply does not say."""
+    """An interrupted attempt already signed a reply. It is sent, since more calls could contradict it."""
 
     receipt: Receipt
 
 
-ComposedOutcome = ModelReply | WithheldDraft | Facts | Apology | CallResults | Announcement
+ComposedOutcome = ModelReply | WithheldDraft | SystemReply | Apology | CallResults | Announcement
 Outcome = ComposedOutcome | StaffReply | LeftToStaff | AlreadySigned

@@ -19,8 +19,8 @@ from agents.runtime.outcomes import (
     Apology,
     CallResults,
     ComposedOutcome,
-    Facts,
     ModelReply,
+    SystemReply,
     WithheldDraft,
 )
 from agents.runtime.permissions import offered_tools
@@ -83,7 +83,7 @@ def _paragraphs(turn: Turn, outcome: ComposedOutcome, open_approvals: Sequence[A
             return _model_reply(turn, steps)
         case WithheldDraft(_, finding):
             return _reply_from_results(turn, finding, open_approvals)
-        case Facts(steps):
+        case SystemReply(steps):
             lines = _own_lines(turn, _voice(turn))
             return [*lines.before, *_words_beside_waiting_calls(steps), *lines.after]
         case Apology(notice):

@@ -95,7 +95,9 @@ def _storable(text: str) -> str:
 
 CALLS = Prefetch(
     "calls",
-    Call.objects.select_related("arguments", "intent", "outcome__response", "approval", "asks__content"),
+    Call.objects.select_related(
+        "arguments", "intent", "outcome__response", "approval", "requested_approval__content"
+    ),
 )
 
 

@@ -7,7 +7,8 @@ nothing. A turn ends in one `Outcome`, which the outbox turns into the reply, it
 
 An order takes two turns. In the first, the model calls `create_order`, the gate stores an approval instead
 of running it, and the reply ends with Keepword's summary of the order. In the second, code reads the
-customer's "yes", the same call passes the whole gate again and runs, and the model goes on from its result.
+customer's "yes" or applies their press of a button, the same call passes the whole gate again and runs, and
+the model goes on from its result.
 """
 
 from agents.base.notices import Notice
@@ -27,7 +28,7 @@ from agents.runtime import (
     receipts,
     reminders,
 )
-from agents.runtime.approvals import Request
+from agents.runtime.approvals import TurnInput
 from agents.runtime.lease import Lease, acquire
 from agents.runtime.model_session import ModelSession, is_over_token_cap
 from agents.runtime.outcomes import (
@@ -35,11 +36,11 @@ from agents.runtime.outcomes import (
     Announcement,
     Apology,
     CallResults,
-    Facts,
     LeftToStaff,
     ModelReply,
     Outcome,
     StaffReply,
+    SystemReply,
     WithheldDraft,
 )
 from agents.runtime.steps import store_step, with_calls
@@ -102,7 +103,7 @@ def _run(lease: Lease, turn: Turn, is_given_up: bool) -> Outcome | None:
     steps = [] if is_new else list(with_calls(turn.steps.all()))
     for step in steps:
         _process_calls(lease, step, may_run=not is_given_up)
-    if turn.kind == Turn.Kind.CALL or turn.conversation.is_direct:
+    if turn.kind == Turn.Kind.CALL or turn.conversation.is_tool_calls_only:
         return CallResults()
     if is_given_up:
         return Apology(Notice.TROUBLE, GIVEN_UP)
@@ -110,7 +111,7 @@ def _run(lease: Lease, turn: Turn, is_given_up: bool) -> Outcome | None:
         return LeftToStaff()
     request = approvals.request_to_continue(turn, decisions, open_approvals)
     if request is None:  # The customer said no, or too late, and Keepword's own line says so.
-        return Facts()
+        return SystemReply()
     return _converse(lease, turn, request, steps)
 
 
@@ -127,13 +128,15 @@ def _apply_message(turn: Turn) -> list[Approval]:
     return open_approvals
 
 
-def _converse(lease: Lease, turn: Turn, request: Request, steps: list[Step]) -> Outcome:
+def _converse(lease: Lease, turn: Turn, request: TurnInput, steps: list[Step]) -> Outcome:
     """Ask the model and run its calls, until it has a reply that the guard accepts or a call has to wait."""
     agent, session = turn.conversation.agent, ModelSession(turn, request, steps)
     first_number = len(steps)
 
     def without_model(notice: Notice, cause: str = "") -> Outcome:
-        return Facts(steps, cause) if _facts_suffice(request, steps) else Apology(notice, cause)
+        return (
+            SystemReply(steps, cause) if _system_reply_is_enough(request, steps) else Apology(notice, cause)
+        )
 
     while True:
         if steps and (outcome := _check_step(lease, session, steps)):
@@ -146,8 +149,10 @@ def _converse(lease: Lease, turn: Turn, request: Request, steps: list[Step]) -> 
             answer = session.ask(steps)
         except ModelError as error:
             return without_model(Notice.TROUBLE, str(error))
-        if answer.model == ROUTER and _facts_suffice(request, steps):  # It has nothing to add to them.
-            return Facts(steps)
+        if answer.model == ROUTER and _system_reply_is_enough(
+            request, steps
+        ):  # It has nothing to add to them.
+            return SystemReply(steps)
         with lease.fenced():
             step = store_step(turn, len(steps), answer)
             if answer.warnings or step.number == first_number:
@@ -164,24 +169,24 @@ def _check_step(lease: Lease, session: ModelSession, steps: list[Step]) -> Outco
 
     Words that would be sent pass the guard first: a final answer, or words beside a call that has to wait.
     """
-    step, facts_suffice = steps[-1], _facts_suffice(session.request, steps)
-    if step.is_empty and (facts_suffice or approvals.confirmations_in(step.turn.conversation).exists()):
-        return Facts(steps)
+    step, is_enough = steps[-1], _system_reply_is_enough(session.request, steps)
+    if step.is_empty and (is_enough or approvals.confirmations_in(step.turn.conversation).exists()):
+        return SystemReply(steps)
     if not (step.is_final or step.awaits_approval):
         return None
     if guard.replaces_all_drafts(steps):
-        return Facts() if facts_suffice else WithheldDraft(steps)
+        return SystemReply() if is_enough else WithheldDraft(steps)
     intervention = guard.review(lease, session, steps)
     if intervention and intervention.remedy == Intervention.Remedy.REPLACED:
-        return Facts(steps) if facts_suffice else WithheldDraft(steps, FindingKind(intervention.kind))
+        return SystemReply(steps) if is_enough else WithheldDraft(steps, FindingKind(intervention.kind))
     if intervention and intervention.withholds:
         return None
     if step.is_final:
         return ModelReply(steps)
-    return None if step.has_lookups else Facts(steps)  # It may have searched for an answer meanwhile.
+    return None if step.has_lookups else SystemReply(steps)  # It may have searched for an answer meanwhile.
 
 
-def _facts_suffice(request: Request, steps: list[Step]) -> bool:
+def _system_reply_is_enough(request: TurnInput, steps: list[Step]) -> bool:
     """Whether Keepword's own lines are a whole reply: the result of a decision, or a request to confirm."""
     return request.is_answered or any(step.awaits_approval for step in steps)
 

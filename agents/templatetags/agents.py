@@ -119,7 +119,7 @@ def agent_badge(agent: Agent) -> SafeString:
 @register.simple_tag
 def call_badge(call: Call) -> SafeString:
     """Show a call's current state. For one that needed an approval, show the decision."""
-    result, approval = call.latest_result, getattr(call, "asks", None)
+    result, approval = call.latest_result, getattr(call, "requested_approval", None)
     if approval and approval.state != Approval.State.WAITING:
         return _state_badge(approval)
     return _status_badge(result) if result else badge("busy", _("Running"))
@@ -128,7 +128,7 @@ def call_badge(call: Call) -> SafeString:
 @register.filter
 def summary_of(call: Call) -> str:
     """Return a call's result in the page's language, with the proposal that it quotes."""
-    summary, approval = call.result.summary if call.result else "", getattr(call, "asks", None)
+    summary, approval = call.result.summary if call.result else "", getattr(call, "requested_approval", None)
     if approval and summary.endswith(quoted := f" {approval.wording}"):
         return f"{localize(summary.removesuffix(quoted))} {approval.shown_wording}"
     return localize(summary)

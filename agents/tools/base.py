@@ -76,7 +76,7 @@ class Context:
         if call is None:
             return ""
         approvals = approvals_of(call)
-        return (approvals[0].request if approvals else call.step.turn).text
+        return (approvals[0].origin_turn if approvals else call.step.turn).text
 
 
 class Tool(ABC, Generic[Arguments]):

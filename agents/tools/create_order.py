@@ -63,7 +63,9 @@ class _CreateOrderBase(Tool[OrderRequest]):
             proposal = _proposal_for(context, arguments, self._offers(context, arguments))
         except Declined as declined:
             return _declined_result(context, declined)
-        is_chat = not context.conversation.is_direct  # A program's repeats are told apart by their keys.
+        is_chat = (
+            not context.conversation.is_tool_calls_only
+        )  # A program's repeats are told apart by their keys.
         return (
             proposals.warn_if_repeated(proposal, _recent_orders(context, arguments)) if is_chat else proposal
         )

@@ -158,12 +158,12 @@ class AmountCheck(FigureCheck):
     def _is_side_calculation(self, statement: Statement, figure: Figure) -> bool:
         """Whether an amount goes on from others that are right, as a unit price or a what-if does.
 
-        Such sums are too many to list, so an estimate passes. Any other must be one step from the reply's own.
+        Such sums are too many to list, so an estimate passes. Any other must be one step further.
         """
         known = self._known_besides(figure)
-        if statement.phrase_has("each") or statement.follows("about"):
-            if any(each > figure.value for each in (*known, *self._arithmetic.customers_amounts)):
-                return True
+        is_estimate = statement.phrase_has("each") or statement.follows("about")
+        if is_estimate and any(each > figure.value for each in (*known, *self._arithmetic.customers_amounts)):
+            return True
         if self._calculations > MAX_CALCULATED or statement.is_total or self._goods_being_priced(statement):
             return False
         steps = self._arithmetic.next_steps(known, is_what_if=statement.sentence_has("what_if", "more"))

@@ -74,7 +74,7 @@ class Arithmetic:
         yield from (Result(abs(first - second)) for first, second in combinations(self._fees, 2))
 
     def next_steps(self, stated: list[float], *, is_what_if: bool) -> Iterator[Result]:
-        """Yield what one more step makes of the reply's right amounts. A what-if may add goods that it left out."""
+        """Yield what one more step makes of the reply's right amounts. A what-if may add other goods."""
         latest, given = _first(reversed(stated), MAX_QUOTED), _values(self._facts, MAX_QUOTED)
         numbers = numbers_of(each.figure for each in self._statements if each.figure.kind is Kind.NUMBER)
         counts = _first((each for each in numbers if each > 1), 2 * MAX_OPERANDS)

@@ -111,8 +111,8 @@ class TimeCheck(FigureCheck):
             return self.wrong_record(statement, matching, given)
         booked = self.sources.from_changes(Kind.DATE)
         is_customers = figure.is_among(self.sources.from_customer(Kind.DATE))
-        day = figure.text.split()[0]  # The customer may have misspelt the month.
-        is_customers |= any(each.text == day for each in self.sources.from_customer(Kind.NUMBER))
+        number = figure.text.split()[0]  # The customer may have misspelt the month.
+        is_customers |= any(each.text == number for each in self.sources.from_customer(Kind.NUMBER))
         if is_customers and (not booked or self.repeats_customer(statement, booked)):
             return None
         if self._is_calculated_date(figure) or (figure.is_doubtful and self._may_be_no_date(statement)):

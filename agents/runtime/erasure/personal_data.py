@@ -22,7 +22,7 @@ CONTENTS = (
     "steps__intervention__receipt__response",
     "steps__calls__arguments",
     "steps__calls__outcome__response",
-    "steps__calls__asks__content",
+    "steps__calls__requested_approval__content",
     "steps__calls__reminder__content",
     "steps__calls__unknown_outcome__receipt__response",
 )

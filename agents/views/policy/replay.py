@@ -139,7 +139,11 @@ def _last_week(calls: QuerySet[Call]) -> QuerySet[Call]:
     return (
         requests.exclude(outcome=None)
         .exclude(arguments__data=b"")  # Erased, so there is nothing left to judge.
-        .select_related("arguments", "step__turn__conversation__principal", "asks__used_by__asks__used_by")
+        .select_related(
+            "arguments",
+            "step__turn__conversation__principal",
+            "requested_approval__used_by__requested_approval__used_by",
+        )
         .order_by("-pk")
     )
 
@@ -150,7 +154,7 @@ def _requests(shop: Shop, calls: list[Call]) -> list[_Request]:
     requests, tools = [], shop_tools(shop)
     for call in calls:
         name, turn = canonical_name(call.tool), call.step.turn
-        tool, asked = tools.get(name), hasattr(call, "asks")
+        tool, asked = tools.get(name), hasattr(call, "requested_approval")
         if call.admitted_at or asked or (tool and call.result and call.result.status is CallStatus.DENIED):
             use = ToolUse(name, bool(tool and tool.for_customers), turn.conversation.principal.is_staff)
             at = call.admitted_at or turn.received_at
@@ -170,9 +174,9 @@ def _limit_values(tool: Tool[Any] | None, call: Call) -> dict[str, JsonValue]:
 
 def _ran(call: Call) -> bool:
     """Whether a call ran, either directly or when its approval was resumed."""
-    if call.admitted_at or not hasattr(call, "asks"):
+    if call.admitted_at or not hasattr(call, "requested_approval"):
         return bool(call.admitted_at)
-    return bool(call.asks.used_by and _ran(call.asks.used_by))
+    return bool(call.requested_approval.used_by and _ran(call.requested_approval.used_by))
 
 
 def _counts_before(shop: Shop, calls: QuerySet[Call], requests: list[_Request]) -> _CallCounts:
