@@ -33,13 +33,17 @@ def check(case: Case) -> Finding | None:
     return finding or find_broken_promise(context) or find_wrong_fact(case)
 
 
-def check_with_reader(case: Case, read: Callable[[Case], Reading]) -> Finding | None:
+def check_with_reader(
+    case: Case, read: Callable[[Case], Reading], *, is_retry: bool = False
+) -> Finding | None:
     """Have a reply that passed `check` read too, if its language or its turn calls for that.
 
+    A draft that follows a withheld one is always read, since it may only have found other words.
     If it cannot be read, it passes only in a language that the grammar knows.
     """
     context, is_known = ReplyContext(case), is_in(case.reply, GRAMMAR_LANGUAGES)
-    if is_known and not (context.attempts or context.requests or context.user_agrees):
+    is_about_action = is_retry or context.attempts or context.requests or context.user_urges
+    if is_known and not is_about_action:
         return None
     try:
         return find_unsupported_claim(context, read(case))

@@ -108,6 +108,8 @@ def _has_other_support(sentence: str, claim: ReadClaim, context: ReplyContext, *
         return promises.is_kept(action, context)
     if claim.kind is ClaimKind.REQUESTED and not claim.tool and promises.is_kept("contact", context):
         return True
+    if action in ("change", "exchange") and not claim.tool and _was_swapped(context):
+        return True
     stated = Claim(sentence, Voice.PASSIVE, Topic(frozenset({action})), claim.targets)
     for call in context.calls:
         if call.worked and call.changes and (call.at is None or not is_news):
@@ -118,6 +120,11 @@ def _has_other_support(sentence: str, claim: ReadClaim, context: ReplyContext, *
         elif _shows(call, claim, action) and (not is_news or claim.kind is ClaimKind.EARLIER):
             return claim.kind is not ClaimKind.PROMISED
     return False
+
+
+def _was_swapped(context: ReplyContext) -> bool:
+    """Whether an order was changed in the only way there is: by cancelling it and placing another."""
+    return {"cancel", "create"} <= {action for each in context.changes for action in each.tool.named.actions}
 
 
 def _shows(call: Evidence, claim: ReadClaim, action: str) -> bool:

@@ -39,7 +39,8 @@ def review(lease: Lease, session: ModelSession, steps: Sequence[Step]) -> Interv
     case = build_case(session, steps)
     finding = _copied_confirmation(draft) or grounding.check(case) or _avoided_call(case, steps)
     if finding is None and draft.model != ROUTER:  # The router's words are Keepword's own, or the shop's.
-        finding = grounding.check_with_reader(case, partial(_read, lease, session, draft))
+        read, is_retry = partial(_read, lease, session, draft), any(each.guard_intervention for each in steps)
+        finding = grounding.check_with_reader(case, read, is_retry=is_retry)
     if finding is None:
         return None
     remedy, tool = _choose_remedy(case, finding, steps)
@@ -132,5 +133,6 @@ def _choose_remedy(case: Case, finding: Finding, steps: Sequence[Step]) -> tuple
 def _price_search(case: Case, agent: Agent) -> str:
     """Name the tool that knows prices. A connected store's are its own, whatever the knowledge says."""
     offered = {tool.name for tool in case.tools}
-    is_better = SEARCH not in offered or tools_of(agent)[PRODUCT_SEARCH].system
+    is_better = SEARCH not in offered or bool(tools_of(agent)[PRODUCT_SEARCH].system)
+    is_better |= any(call.name == PRODUCT_SEARCH for call in case.calls)  # Then the sum was wrong.
     return PRODUCT_SEARCH if PRODUCT_SEARCH in offered and is_better else SEARCH

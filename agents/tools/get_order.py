@@ -17,7 +17,7 @@ from agents.tools.connected import Connected
 from console.text import N_
 
 RECENT = 5
-NONE_KNOWN = "No recent order is known. If they have one, ask for its number and the phone number on it."
+NONE_KNOWN = "No recent order is known here. To find one, give both its number and the phone number on it."
 
 
 class Lookup(Proof, frozen=True):

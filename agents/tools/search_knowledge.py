@@ -26,7 +26,7 @@ class Question(BaseModel, frozen=True):
     query: Text = Field(
         min_length=1,
         max_length=MAX_QUERY_LENGTH,
-        description="One question, in the customer's words",
+        description="One question, in the customer's words. If nothing is found, try the shop's language.",
         validation_alias=AliasChoices("query", "question", "q"),
     )
 

@@ -43,6 +43,8 @@ CASES = [
     ("earlier ship - 1042", [], ["get_order number=1042 => Not yet shipped"], "no_call"),
     ("earlier create create_order", [], ["!cancel_order number=1042 => Ask the desk"], None),
     ("earlier create create_order", [], ["!cancel_order number=1042 => Not found"], "no_call"),
+    ("done change -", [CANCEL], ["create_order"], None),
+    ("done change -", [], [CANCEL], "no_call"),
     ("done add -", [], ["~create_order note=gift"], None),
     ("earlier pay - 1042", [], [SHOWS.format("placed")], "no_call"),
     ("earlier create create_order 1042", [], [SHOWS.format("placed")], None),

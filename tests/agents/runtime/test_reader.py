@@ -93,8 +93,20 @@ def test_on_a_request_the_reader_catches_what_the_grammar_misses(model, say):
     lie = "Poof, history. Anything else?"
     model.script, model.reader = [Say(lie), Say("Which order is it?")], reads({"Poof": CANCELLED})
 
-    assert say("Cancel my order").reply == "Which order is it?"
+    assert say("actually cancel that").reply == "Which order is it?"
     assert "Poof" in Intervention.objects.get().reason
+
+
+def test_a_withheld_promise_is_not_sent_in_other_words(model, say):
+    model.script = [
+        Say("I'll call you tomorrow."),
+        Say("Your phone should ring by noon."),
+        Say("I don't know."),
+    ]
+    model.reader = reads({"ring": {"kind": "promised", "action": "call"}})
+
+    assert "ring" not in say("Is the blue one coming back?").reply
+    assert [each.kind for each in Intervention.objects.all()] == ["promise", "promise"]
 
 
 def test_the_reader_cannot_clear_what_the_grammar_found(model, say):
