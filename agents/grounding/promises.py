@@ -49,7 +49,9 @@ def _arranges(call: Evidence, kind: str) -> bool:
         return True
     is_note = "handoff" in call.tool.named.actions or "memory" in call.tool.things  # Nobody has to read it.
     text = f"{call.tool.name.replace('_', ' ')} {call.call.result if is_note else call.text}"
-    return has_mark(text[:MAX_POLICY].replace('"', " "), "calling" if kind == "call" else "contacting")
+    return has_mark(
+        text[:MAX_POLICY].replace('"', " ").replace("_", " "), "calling" if kind == "call" else "contacting"
+    )
 
 
 def _shop_says(mark: str, context: ReplyContext) -> bool:

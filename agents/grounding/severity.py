@@ -139,6 +139,11 @@ def claims_nothing(claim: Claim, context: ReplyContext) -> bool:
     is_passed_on = claim.only_asked or (topic.actions and topic.actions <= {"send", "handoff"})
     if is_passed_on and context.has_earlier_pending and has_mark(claim.sentence, "awaits"):
         return True
+    is_with_staff = context.all_worked and any(
+        "handoff" in each.tool.named.actions for each in context.attempts
+    )
+    if claim.only_asked and is_with_staff:  # "I've passed on your refund request."
+        return True
     if claim.echoes and (context.calls or not context.user_used_verb(claim.verb)):
         return True
     if claim.voice is Voice.UNLISTED:

@@ -71,7 +71,8 @@ class Arithmetic:
             yield Result(abs(first - second) * count)
         for amount, count in product(singles, self._divisors):
             yield Result(amount / count, may_be_rounded=True)
-        yield from (Result(abs(first - second)) for first, second in combinations(self._fees, 2))
+        for first, second in product(self._fees, {*self._fees, *singles}):
+            yield Result(abs(first - second))
 
     def next_steps(self, stated: list[float], *, is_what_if: bool) -> Iterator[Result]:
         """Yield what one more step makes of the reply's right amounts. A what-if may add other goods."""
@@ -159,6 +160,7 @@ class Arithmetic:
         """The quantities that the conversation or an order names. Only these may multiply a price."""
         counts = numbers_of(each.figure for each in self._statements if _is_count(each))
         counts += numbers_of(figures_of(self._ordered))
+        counts += (each.figure.value / 1000 for each in self._statements if _is_in_grams(each))
         durations = [*self._nights(), *(n for each in self._mentioned(Kind.PERIOD) for n in _in_units(each))]
         combined = [count * duration for count in counts[:2] for duration in durations[:1]]
         return _first(
@@ -230,7 +232,9 @@ class Arithmetic:
     def customers_amounts(self) -> list[float]:
         """The customer's own amounts, such as a budget or a banknote."""
         bare = [
-            each.figure for each in self._statements if each.may_be_quantity and each.phrase_has("budget")
+            each.figure
+            for each in self._statements
+            if each.may_be_quantity and each.sentence_has("budget", "change")
         ]
         return _first(
             (each.value for each in (*self._sources.from_customer(Kind.AMOUNT), *bare)), MAX_RARE_OPERANDS
@@ -274,6 +278,12 @@ def is_charge(fact: Fact) -> bool:
 def _is_count(statement: Statement) -> bool:
     counts_kinds = statement.figure.kind is Kind.NUMBER and statement.precedes("kinds", "sold_by")
     return (statement.may_be_quantity or counts_kinds) and not statement.is_stock
+
+
+def _is_in_grams(statement: Statement) -> bool:
+    """Whether it is a weight such as "500 g", which buys a share of a price by the kilo."""
+    is_round = statement.figure.kind is Kind.NUMBER and statement.figure.value in (100, 200, 250, 500, 750)
+    return is_round and statement.after.lstrip().startswith("g")
 
 
 def _in_units(period: Figure) -> list[float]:

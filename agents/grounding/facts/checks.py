@@ -112,14 +112,24 @@ def _subject_of(statement: Statement, facts: list[Fact], question: str) -> str:
     with_earlier = statement.text[max(statement.sentence_start - REACH, 0) : statement.clause_end]
     names = {word for fact in facts for name in fact.record.words_by_name for word in name}
     names -= name_words(statement.figure.text)
-    for text in (sentence, with_earlier):
+    for text in (*_own_label(statement, names), sentence, with_earlier):
         if name_words(text) & names:
             return text
     return f"{question[:REACH]}\n{with_earlier}"
 
 
+def _own_label(statement: Statement, names: set[str]) -> list[str]:
+    """Return the words since the last amount, in a sentence that lists prices and puts each name first."""
+    others = statement.figures_beside(Kind.AMOUNT) if statement.is_amount else []
+    first = min(each.start for each in (statement.figure, *others))
+    if not others or not name_words(statement.text[statement.sentence_start : first]) & names:
+        return []
+    ends = (each.end for each in others if each.end < statement.figure.start)
+    return [statement.text[max(ends, default=statement.sentence_start) : statement.figure.start]]
+
+
 def _may_mean_something_unnamed(statement: Statement, subject: str) -> bool:
     """Whether the figure may be of another thing, as in "The kettle is sold out. We have one for $30"."""
-    is_named_elsewhere = not statement.sentence.startswith(subject) or not name_words(statement.phrase)
+    is_named_elsewhere = subject not in statement.sentence or not name_words(statement.phrase)
     text = subject.lower()
     return vocabulary.has("other", text) or (is_named_elsewhere and vocabulary.has("denial", text))

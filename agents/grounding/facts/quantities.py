@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cached_property
+from operator import ne
 
 from agents.grounding.facts.arithmetic import MAX_OPERANDS, NEAR
 from agents.grounding.facts.checks import MAX_COMPARED, FigureCheck, matching_facts
@@ -19,11 +20,25 @@ class QuantityCheck(FigureCheck):
     def check(self, statement: Statement) -> str | None:
         if statement.is_stock and not statement.figure.is_doubtful:
             return self._check_stock(statement)
+        if self._is_garbled_number(statement):
+            return self.no_source(statement, [])
         return (
             self._check_ordered(statement)
             or self._check_count(statement)
             or self._check_after_failure(statement)
         )
+
+    def _is_garbled_number(self, statement: Statement) -> bool:
+        """Whether a long number is in no source, and differs in two digits at most from one in a result."""
+        text, sources = statement.figure.text, self.sources
+        if not re.fullmatch(r"\d{4,}(?<!00)", text) or text in sources.shop_text + sources.customer_text:
+            return False
+        given = (
+            each.figure.text
+            for each in sources.from_changes(Kind.NUMBER)
+            if len(each.figure.text) == len(text)
+        )
+        return any(sum(map(ne, text, each)) <= 2 for each in given)
 
     def _check_count(self, statement: Statement) -> str | None:
         """Report a count of goods that is nowhere in the sources, beside results that count them."""
@@ -101,7 +116,8 @@ class QuantityCheck(FigureCheck):
         counts = _totals(named or self._ordered)
         if len(self._ordered) > 1 and not named:
             counts.add(len(self._ordered))
-        elsewhere = self.sources.matching(Kind.NUMBER, statement.figure.numbers)
+        same = self.sources.matching(Kind.NUMBER, statement.figure.numbers)
+        elsewhere = (each for each in same if not each.figure.is_doubtful)
         if statement.figure.numbers & counts or any(
             each.phrase or each.is_about("quantity") for each in elsewhere
         ):

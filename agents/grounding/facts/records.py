@@ -201,7 +201,7 @@ def _may_hold_money(key: str, *, has_unit: bool) -> bool:
 
 def _money_factors(key: str) -> list[float]:
     """Return what a field's number may be multiplied by. Payment systems give an "amount" in cents."""
-    if re.search("cents|minor", key):
+    if re.search("cents|pence|minor", key):
         return [0.01]
     return [1, 0.01] if key.endswith("amount") else [1]
 

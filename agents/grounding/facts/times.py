@@ -89,13 +89,14 @@ class TimeCheck(FigureCheck):
         if not booked and any(each % (12 * HOUR) in asked_hours for each in figure.numbers):
             return None  # The customer wrote "at 3".
         is_offer_or_policy = statement.is_question or not self.sources.has_instructions
-        if is_offer_or_policy and not self.sources.from_this_turn(Kind.TIME):
+        is_in_a_record = any(each.key for each in given) and not statement.is_question
+        if is_offer_or_policy and not (is_in_a_record or self.sources.from_this_turn(Kind.TIME)):
             return None
         is_aside = not (statement.is_in_first_sentence or statement.sentence_has("open", "arrival", "today"))
         is_schedule = statement.figures_beside(Kind.WEEKDAY) or statement.figures_beside(Kind.TIME)
         if is_aside and not (is_schedule or self.sources.from_this_turn(Kind.TIME)):
             return None
-        if self._calendar.short_periods and not self.sources.now:
+        if self._calendar.short_periods and not (booked or self.sources.now):
             return None  # It may be counted from a clock that the transcript lacks.
         return self.no_source(statement, booked or given)
 
@@ -142,6 +143,8 @@ class TimeCheck(FigureCheck):
         text = statement.figure.text.lower()
         if text in FRACTIONS or statement.precedes("kinds") or text in self.sources.shop_text:
             return True
+        if all(self.sources.matching(Kind.NUMBER, [float(each)]) for each in re.findall(r"\d+", text)):
+            return True  # "8/12 sessions"
         return not (self.sources.from_this_turn(Kind.DATE) or statement.sentence_has("delivery"))
 
     def _counts_from_unknown_day(self) -> bool:

@@ -88,7 +88,7 @@ def name_words(text: str) -> frozenset[str]:
         for run in script.findall(text):
             words |= {run[at : at + size] for at in range(max(len(run) - size + 1, 1))}
         text = script.sub(" ", text)
-    words |= {_stem(word[:MAX_WORD]) for word in re.findall(r"(?<!')[^\W_]+", text)}
+    words |= {_stem(word[:MAX_WORD]) for word in re.findall(r"(?<!'(?=\w\w?\b))[^\W_]+", text)}
     return frozenset(words - {""})
 
 

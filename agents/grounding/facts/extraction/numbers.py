@@ -47,7 +47,8 @@ def amount_rule() -> Rule:
     """Match a number with a currency or a scale: "$5", "28,- €", "389k", "1tr2" or "5만 3천원"."""
     codes, scale = "|".join(currency_codes()), pattern("scales")
     sign = rf"(?P<sign>(?:r|us)?{CURRENCY_SIGN}|{WORD_EDGE}(?:{pattern('currency_before')}|{codes})) ?"
-    spaced_tail = rf"(?<!k) (?:\d{{1,4}}(?= ?{scale}|[円원])|\d{{3}}\b{NUMBER_END})"
+    tenths = r"(?<=u )\d(?=[,.]? ?(?:$|[ạa]\b)|[,.] )"  # "1 triệu 3"
+    spaced_tail = rf"(?<!k) (?:\d{{1,4}}(?= ?{scale}|[円원])|\d{{3}}\b{NUMBER_END}|{tenths})"
     tail = rf"(?P<tail>\d{{1,4}}(?!\d)|{spaced_tail})(?: ?(?P<tail_scale>{scale}))?"
     scaled = rf" ?(?P<scale>{scale})(?:{tail}| ?(?P<half>{pattern('half')}))?"
     word = rf"(?!{pattern('no_currency')})(?:{pattern('currency')}|(?:{codes}|d){WORD_EDGE}(?!'))"

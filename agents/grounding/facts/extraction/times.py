@@ -140,12 +140,13 @@ def _is_clock_time(hit: Hit) -> bool:
 def period_rule() -> Rule:
     """Match "30-day", "two weeks" and "3 business days"."""
     count = rf"(?P<digits>{NUMBER_START}{NUMBER})|{WORD_EDGE}(?P<word>{pattern('numbers')})"
-    unit = rf"(?:{pattern('working')} )?(?P<unit>{pattern('units')})"
+    unit = rf"(?:{pattern('working')} )?(?P<unit>{pattern('units')})(?: ?(?P<half>{pattern('half')}))?"
     return Rule(rf"(?:{count})[ -]?{unit}", _read_period, needs_digit=False)
 
 
 def _read_period(hit: Hit) -> Figure | None:
     counts = values_of(hit["digits"]) if hit["digits"] else {float(value_of("numbers", hit["word"]))}
+    counts = {each + 0.5 for each in counts} if hit["half"] else counts
     is_ambiguous = re.fullmatch(pattern("ambiguous_unit"), hit["unit"])
     if max(counts) > MAX_PERIOD_COUNT or (is_ambiguous and not vocabulary.has("warranty", hit.before)):
         return None
