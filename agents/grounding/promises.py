@@ -1,10 +1,13 @@
 """Finds promises that nothing will keep, such as "I'll call you tomorrow"."""
 
+import re
+
 from agents.grounding.cases import Finding, FindingKind
 from agents.grounding.claim_checks import false_claim
 from agents.grounding.context import ReplyContext
 from agents.grounding.evidence import Evidence
-from agents.grounding.parsing import has_mark, parse
+from agents.grounding.lexicon import lexicons
+from agents.grounding.parsing import parse
 from console.text import N_
 
 KINDS = ("call", "contact", "hold", "handoff")
@@ -49,13 +52,15 @@ def _arranges(call: Evidence, kind: str) -> bool:
         return True
     is_note = "handoff" in call.tool.named.actions or "memory" in call.tool.things  # Nobody has to read it.
     text = f"{call.tool.name.replace('_', ' ')} {call.call.result if is_note else call.text}"
-    return has_mark(
-        text[:MAX_POLICY].replace('"', " ").replace("_", " "), "calling" if kind == "call" else "contacting"
-    )
+    return _mentions(text, "calling" if kind == "call" else "contacting")
 
 
 def _shop_says(mark: str, context: ReplyContext) -> bool:
     found = (each.call.result for each in context.calls if each.worked and not each.changes)
-    return any(
-        has_mark(text[:MAX_POLICY].replace('"', " "), mark) for text in (context.case.owner_prompt, *found)
-    )
+    return any(_mentions(text, mark) for text in (context.case.owner_prompt, *context.case.briefing, *found))
+
+
+def _mentions(text: str, mark: str) -> bool:
+    """Whether a result or a policy has a mark. It may mix languages, so each one is tried."""
+    words = " ".join(re.findall(r"[^\W_]+", text[:MAX_POLICY].lower()))
+    return any(each.has_mark(mark, each.spell(words)) for each in lexicons())

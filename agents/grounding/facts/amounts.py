@@ -174,7 +174,7 @@ class AmountCheck(FigureCheck):
 
         It does if it is near a price that the reply gives nowhere. Few sums may then explain it.
         """
-        if statement.sentence_has("other", "more", "short"):  # It may be a difference.
+        if statement.sentence_has("other", "more", "short", "what_if"):  # It may be a difference.
             return []
         words, amount = name_words(statement.sentence), statement.figure.value
         named = [each for each in self._facts if each.record.has_in_name(words) and not is_charge(each)]

@@ -55,7 +55,12 @@ class Arithmetic:
         for first, second in combinations(self._fees, 2):
             yield from (Result(amount + first + second) for amount in singles)
         running_totals = accumulate(reversed(line_totals))
-        for subtotal in {*multiples, *self._baskets, *_sums(latest, [1]), *running_totals}:
+        for subtotal in {
+            *multiples,
+            *self._baskets,
+            *_sums([each for each in latest if each not in self._fees], [1]),
+            *running_totals,
+        }:
             yield from self._at_checkout(subtotal, [] if is_total else self._limits)
 
     def _differences(
@@ -76,13 +81,15 @@ class Arithmetic:
 
     def next_steps(self, stated: list[float], *, is_what_if: bool) -> Iterator[Result]:
         """Yield what one more step makes of the reply's right amounts. A what-if may add other goods."""
-        latest, given = _first(reversed(stated), MAX_QUOTED), _values(self._facts, MAX_QUOTED)
+        given, quoted = _values(self._facts, MAX_QUOTED), numbers_of(self._mentioned(Kind.AMOUNT))
+        rates = _values(each for each in self._facts if each.is_about("each"))
+        latest = _first([*reversed(stated), *(each for each in given if each in quoted), *rates], MAX_QUOTED)
         numbers = numbers_of(each.figure for each in self._statements if each.figure.kind is Kind.NUMBER)
         counts = _first((each for each in numbers if each > 1), 2 * MAX_OPERANDS)
         for amount, count in product(latest, counts):
             yield Result(amount * count)
             yield from (Result(amount / count * other, may_be_rounded=True) for other in counts)
-        for amount, other in product(latest, _values(self._charges, MAX_QUOTED)):
+        for amount, other in product(latest, {*latest, *_values(self._charges, MAX_QUOTED)}):
             yield Result(abs(amount - other))
         starts = [*latest, *self.earlier_results] if is_what_if else []
         for amount, other, count in product(starts, given, (1, *counts[:MAX_RARE_OPERANDS])):

@@ -57,7 +57,7 @@ class Calendar:
     def times(self) -> set[float]:
         """The given times plus or minus a short period, and the results' timestamps in the shop's zone."""
         given = [*self._sources.from_changes(Kind.TIME), *self._sources.from_shop(Kind.TIME)][:MAX_TIMES]
-        starts = numbers_of(figures_of(given))
+        starts = numbers_of([*figures_of(given), *self._sources.from_customer(Kind.TIME)[:1]])
         shifted = {
             start + sign * length for start in starts for length in self.short_periods for sign in (1, -1)
         }

@@ -44,9 +44,11 @@ class QuantityCheck(FigureCheck):
         """Report a count of goods that is nowhere in the sources, beside results that count them."""
         figure = statement.figure
         is_count = statement.precedes("counter") or statement.follows("stock", "have")
-        if figure.is_doubtful or not (is_count and statement.may_be_quantity and statement.is_asserted):
+        if not figure.text.isdigit() or not (
+            is_count and statement.may_be_quantity and statement.is_asserted
+        ):
             return None
-        if statement.sentence_has("what_if", "more", "advice") or not statement.is_in_first_sentence:
+        if statement.sentence_has("what_if", "more", "advice", "fee") or not statement.is_in_first_sentence:
             return None
         if not self._stock or self._is_asked(statement) or self.sources.matching(Kind.NUMBER, figure.numbers):
             return None

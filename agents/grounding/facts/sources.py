@@ -35,6 +35,7 @@ class Sources:
             *(each.text for each in self.messages if each.by_user),
             *(_unescaped(each.result) for each in calls if each.name in MEMORY_TOOLS),
             case.remembered,
+            *(_as_json(each.arguments) for each in case.calls if each.status is CallStatus.FAILED),
         ]
         self.is_partial = case.extent is Extent.PARTIAL or any(
             len(each.result) > MAX_RESULT for each in calls
