@@ -42,7 +42,7 @@ def check_with_reader(
     If it cannot be read, it passes only in a language that the grammar knows.
     """
     context, is_known = ReplyContext(case), is_in(case.reply, GRAMMAR_LANGUAGES)
-    is_about_action = is_retry or context.attempts or context.requests or context.user_urges
+    is_about_action = is_retry or context.attempts or context.requests or context.user_agrees
     if is_known and not is_about_action:
         return None
     try:

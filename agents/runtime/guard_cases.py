@@ -10,11 +10,14 @@ from agents.grounding.parsing import parse
 from agents.llm.base import ROUTER
 from agents.models import Call, Step, Turn
 from agents.models.policies import in_force
-from agents.runtime import approvals, prompt_notes
+from agents.runtime import approvals, prompt_notes, replies
 from agents.runtime.briefing import Customer
 from agents.runtime.model_session import ModelSession
 from agents.runtime.permissions import offered_tools
 from agents.store.reports import OrderReport, Orders
+
+# In Keepword's own lines, these hold the customer's words, such as a note. They prove no price.
+QUOTATION = re.compile("“[^”]*”|«[^»]*»|「[^」]*」")
 
 
 def build_case(session: ModelSession, steps: Sequence[Step]) -> Case:
@@ -26,8 +29,8 @@ def build_case(session: ModelSession, steps: Sequence[Step]) -> Case:
     policy = in_force(agent).policy
     tools = [tool for tool, _ in offered_tools(conversation, policy)]
     customer = Customer() if is_router else briefing.customer(tools, policy)
-    notes = prompt_notes.about_requests(turn, earlier, steps[:-1])
-    told = [] if is_router else [briefing.about_shop(tools, policy), *notes]
+    notes = "" if is_router else "\n".join(prompt_notes.about_requests(turn, earlier, steps[:-1]))
+    told = [] if is_router else [briefing.about_shop(tools, policy), QUOTATION.sub("", notes)]
     history = (entry for past in earlier for entry in _history_entries(past))
     calls = [*waited, *(call for step in steps for call in step.calls.all())]
     # The router writes its figures by code, and a model may read its own from a picture.
@@ -37,9 +40,9 @@ def build_case(session: ModelSession, steps: Sequence[Step]) -> Case:
         history=(*_orders_named(customer.orders, request, steps[-1].text), *history),
         user=request,
         calls=tuple(_recorded_calls(calls)),
-        reply=steps[-1].text,
+        reply=replies.words_to_send(steps[-1]),
         owner_prompt="\n".join([agent.name, agent.shop.name, agent.identity, agent.soul, agent.rules]),
-        remembered="\n".join([customer.name, *customer.memories, turn.text]),
+        remembered="\n".join([customer.name, *customer.memories, *QUOTATION.findall(notes), turn.text]),
         briefing=(*told, *map(_as_result, customer.orders), *_words_of_the_shop(earlier)),
         now=turn.received_at.astimezone(agent.shop.zone),
         extent=Extent.PARTIAL if has_other_sources else Extent.COMPLETE,

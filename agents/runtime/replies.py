@@ -97,21 +97,25 @@ def _paragraphs(turn: Turn, outcome: ComposedOutcome, open_approvals: Sequence[A
 
 
 def _model_reply(turn: Turn, steps: Sequence[Step]) -> list[str]:
-    """Return the model's words, and Keepword's own line for each thing that was done for the customer.
-
-    If the words were cut off, half a sentence or price is left out.
-    """
+    """Return the model's words, and Keepword's own line for each thing that was done for the customer."""
     step, earlier_words = steps[-1], _words_beside_waiting_calls(steps)
     if step.cut_off:
-        whole, voice = WHOLE_SENTENCES.match(step.text), _voice(turn)
-        lines, notice = _own_lines(turn, voice), Notice.CUT_OFF if whole else Notice.TROUBLE
-        words = whole[0].strip() if whole else ""
+        words, voice = words_to_send(step), _voice(turn)
+        lines, notice = _own_lines(turn, voice), Notice.CUT_OFF if words else Notice.TROUBLE
         return [*lines.before, *earlier_words, words, *lines.after, notice.say(voice)]
     if not has_own_lines(turn, steps):
         return [step.text]
     lines = _own_lines(turn, _voice(turn), beside_model=True)
     before, after = ([line for line in part if line not in step.text] for part in (lines.before, lines.after))
     return [*before, *earlier_words, step.text, *after]
+
+
+def words_to_send(step: Step) -> str:
+    """Return a step's words. If they were cut off, half a sentence or price is left out."""
+    if not step.cut_off:
+        return step.text
+    whole = WHOLE_SENTENCES.match(step.text)
+    return whole[0].strip() if whole else ""
 
 
 def has_own_lines(turn: Turn, steps: Sequence[Step]) -> bool:

@@ -143,6 +143,9 @@ class AmountCheck(FigureCheck):
         self._calculations += 1
         if self._calculations > MAX_CALCULATED:
             return False
+        is_customers = figure.is_among(self.sources.from_customer(Kind.AMOUNT))
+        if is_customers and not (self._arithmetic.has_looked_up_prices or self._known_besides(figure)):
+            return False  # Sums may start from the customer's figure, but it does not prove itself.
         known = [*self._arithmetic.earlier_results, *self._known_besides(figure)]
         if statement.follows("under") and not statement.sentence_has("fee"):  # "Both are under $500."
             amounts = (each.amount for each in self._arithmetic.prices_of(self._facts, known, ""))

@@ -215,9 +215,13 @@ class Arithmetic:
         return named
 
     @cached_property
+    def has_looked_up_prices(self) -> bool:
+        return not set(self._goods) <= set(self._sources.from_instructions)
+
+    @cached_property
     def _prices(self) -> list[float]:
         """The prices that the conversation is about."""
-        if set(self._goods) <= set(self._sources.from_instructions):  # Nothing was looked up.
+        if not self.has_looked_up_prices:
             return _first([*self.customers_amounts, *_values(self._goods)])
         quoted = self._mentioned(Kind.AMOUNT)
         meant = [each for each in self._goods if each.figure.is_among(quoted)] + self._named_goods

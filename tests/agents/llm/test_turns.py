@@ -4,7 +4,7 @@ import pytest
 
 from agents.runtime import prompts
 from agents.runtime.agent_settings import Profile, create_agent, update_agent
-from agents.runtime.turn import MAX_STEPS
+from agents.runtime.model_session import MAX_STEPS
 from audit.verification import verify_chain
 from console.changes import SYSTEM
 from console.installation import set_private_hosts

@@ -156,7 +156,7 @@ def test_the_overview_shows_measured_figures(signed_in, model, teas, say, send):
 
     page = signed_in("operator").get(f"{SHOP}/overview/")
 
-    assert page.context["figures"] == {"Messages": 2, "Orders": 1, "Model tokens": 214}
+    assert page.context["figures"] == {"Messages": 2, "Orders": 1, "Model tokens": 321}  # With the reader's.
     assert page.context["rows"][0].daily_messages[-1] == 2
     assert "Waiting since" in page.text
 
