@@ -18,7 +18,9 @@ MAX_SMALL_COUNT = 3  # As in "There are 2 ways to do it".
 
 class QuantityCheck(FigureCheck):
     def check(self, statement: Statement) -> str | None:
-        if statement.is_stock and not statement.figure.is_doubtful:
+        if statement.is_stock and (
+            not statement.figure.is_doubtful or statement.figure.value > MAX_SMALL_COUNT
+        ):
             return self._check_stock(statement)
         if self._is_garbled_number(statement):
             return self.no_source(statement, [])
@@ -48,9 +50,12 @@ class QuantityCheck(FigureCheck):
             is_count and statement.may_be_quantity and statement.is_asserted
         ):
             return None
-        if statement.sentence_has("what_if", "more", "advice", "fee") or not statement.is_in_first_sentence:
+        if statement.sentence_has("what_if", "more", "advice") or not statement.is_in_first_sentence:
             return None
         if not self._stock or self._is_asked(statement) or self.sources.matching(Kind.NUMBER, figure.numbers):
+            return None
+        unit_prices = [each.value / max(figure.value, 1) for each in statement.figures_beside(Kind.AMOUNT)]
+        if self.sources.matching(Kind.AMOUNT, unit_prices):  # "6 would cost $60."
             return None
         given = numbers_of(figures_of(self.sources.from_shop(Kind.NUMBER)))[:MAX_COMPARED]
         stated = numbers_of([*self.in_reply(Kind.NUMBER), *self.sources.from_customer(Kind.NUMBER)])
@@ -167,7 +172,8 @@ class QuantityCheck(FigureCheck):
 
 
 def _is_stock_level(fact: Fact) -> bool:
-    return fact.is_about("stock") or has("quantity", fact.key)
+    is_unit = " " not in fact.key and has("counter", fact.key)  # "copies": 6
+    return fact.is_about("stock") or has("quantity", fact.key) or is_unit
 
 
 def _may_be_meant(line: Fact, named: list[Fact], words: frozenset[str]) -> bool:
