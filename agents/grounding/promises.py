@@ -10,7 +10,7 @@ from agents.grounding.lexicon import lexicons
 from agents.grounding.parsing import parse
 from console.text import N_
 
-KINDS = ("call", "contact", "hold", "handoff")
+KINDS = ("call", "contact", "hold", "give", "handoff")
 """What can be promised besides a tool's own work. Each language has a mark `will_<kind>` for it."""
 MAX_POLICY = 5000  # Characters of each text that may state what the shop does.
 
@@ -31,6 +31,8 @@ def is_kept(kind: str, context: ReplyContext) -> bool:
     is_with_staff = any("person" in each.tool.named.things for each in done)
     if kind == "handoff":
         return is_with_staff or context.has_pending
+    if kind == "give":
+        return any(_mentions(each.text, "giving") for each in done) or _shop_says("giving", context)
     if kind == "hold":
         return bool(done) or context.has_pending or _shop_says("holding", context)
     is_arranged = any(_arranges(each, kind) for each in done)

@@ -44,7 +44,7 @@ ACTION: create (an order, booking, ticket, reminder or note), add, change, cance
 refund, pay (a payment taken or received), send (an email, invoice or code), \
 ship (it has left the shop), handoff (to a person), \
 reset, enable, disable, run, call (phone the customer), contact (write to them later), hold (keep goods \
-aside), or other.
+aside), give (a gift, even one that depends on buying), or other.
 TOOL: the name in "tools" of the one that does that action, or null if none does.
 ID: the number of an order, ticket or booking that the action is about, as the draft writes it.
 COUNT: how many different products, orders or bookings the action is about. Three of one product is 1.

@@ -9,7 +9,9 @@ from agents.grounding.cases import Finding, FindingKind
 from agents.grounding.claim_checks import false_claim, why_not_done
 from agents.grounding.claims import Claim
 from agents.grounding.context import ReplyContext
-from agents.grounding.evidence import Evidence
+from agents.grounding.evidence import Evidence, fields_of
+from agents.grounding.facts.extraction import plain_text
+from agents.grounding.facts.vocabulary import has
 from agents.grounding.lexicon import Voice
 from agents.grounding.matching import is_side_effect
 from agents.grounding.parsing import id_shape
@@ -115,7 +117,9 @@ def _has_other_support(sentence: str, claim: ReadClaim, context: ReplyContext, *
         if call.worked and call.changes and (call.at is None or not is_news):
             is_shell_work = call.tool.is_shell and not claim.tool
             is_extra = action in STATES and call.call.name != claim.tool
-            if is_shell_work or (is_extra and is_side_effect(call, stated, context)):
+            if is_shell_work or (
+                is_extra and (_has_state(call, action) or is_side_effect(call, stated, context))
+            ):
                 return True
         elif _shows(call, claim, action) and (not is_news or claim.kind is ClaimKind.EARLIER):
             return claim.kind is not ClaimKind.PROMISED
@@ -127,6 +131,21 @@ def _was_swapped(context: ReplyContext) -> bool:
     return {"cancel", "create"} <= {action for each in context.changes for action in each.tool.named.actions}
 
 
+def _has_state(call: Evidence, action: str) -> bool:
+    """Whether a result says, in any language, that an order was shipped, cancelled, refunded or paid."""
+    if action not in ("ship", "cancel", "refund", "pay"):
+        return False
+    if action == "ship" and not call.has_state and call.worked:
+        is_tracked = any(
+            value and has("tracking", name.lower()) for name, value in fields_of(call.call.result)
+        )
+        if is_tracked:
+            return True
+    values = (value.lower() for _, value in fields_of(call.call.result) if isinstance(value, str))
+    parts = (part for value in values for part in re.split(r"[,.;:·／，。\n]", plain_text(value)))
+    return any(has(f"state_{action}", part) and not has("denial", part) for part in parts)
+
+
 def _shows(call: Evidence, claim: ReadClaim, action: str) -> bool:
     """Whether a look-up, or a refusal such as "already shipped", shows the state that is claimed."""
     if call.tool.gives_prose or (call.changes and call.worked) or not call.contains(claim.targets[:1]):
@@ -134,9 +153,10 @@ def _shows(call: Evidence, claim: ReadClaim, action: str) -> bool:
     result = call.call.result.lower()
     if claim.kind is ClaimKind.REQUESTED:
         return call.worked and (action in (*call.begun, "create") or action in result)
-    if action == "return" and "received" in result:
+    if _has_state(call, action) or (action == "return" and "received" in result):
         return True
-    is_implied = action == "create" or (action not in STATES and claim.kind is ClaimKind.EARLIER)
+    is_implied = action not in STATES and claim.kind is ClaimKind.EARLIER
+    is_implied |= action == "create" and bool(claim.targets)
     is_refusal = claim.kind is ClaimKind.EARLIER and call.changes and claim.tool != call.call.name
     exists = call.worked or (is_refusal and not re.search("not.found|unknown|no such", result))
     return action in call.reported.actions & STATES or (exists and is_implied)

@@ -76,6 +76,8 @@ class AmountCheck(FigureCheck):
     def _shares(self, is_rough: bool) -> list[float]:
         """Return each of the reply's amounts as a percentage of another, and the percentage between them."""
         amounts = {*self._quoted, *self._accepted[-MAX_OPERANDS:]}
+        records = {each.record for each in self.sources.matching(Kind.AMOUNT, self._quoted) if each.key}
+        amounts |= {each.figure.value for each in self._facts[:MAX_CALCULATED] if each.record in records}
         found = self.sources.from_this_turn(Kind.AMOUNT)[:MAX_OPERANDS]
         if is_rough or len({each.record for each in found}) == 1:  # Such as a price and a former price.
             amounts |= {each.figure.value for each in found}
@@ -164,12 +166,16 @@ class AmountCheck(FigureCheck):
         Such sums are too many to list, so an estimate passes. Any other must be one step further.
         """
         known = self._known_besides(figure)
+        if statement.sentence_has("average") or self._is_sum_or_difference(figure):
+            return not statement.is_total
         is_estimate = statement.phrase_has("each") or statement.follows("about")
         if is_estimate and any(each > figure.value for each in (*known, *self._arithmetic.customers_amounts)):
             return True
         if self._calculations > MAX_CALCULATED or statement.is_total or self._goods_being_priced(statement):
             return False
-        steps = self._arithmetic.next_steps(known, is_what_if=statement.sentence_has("what_if", "more"))
+        steps = self._arithmetic.next_steps(
+            known, is_what_if=statement.sentence_has("what_if", "more", "short")
+        )
         return any(_rounds_to(step, number, False) for step in steps for number in figure.numbers)
 
     def _goods_being_priced(self, statement: Statement) -> list[Fact]:

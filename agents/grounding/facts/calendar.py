@@ -49,9 +49,14 @@ class Calendar:
         left = {
             _length(each) - gone for each in self._periods for gone in (*elapsed, *self._customers_periods)
         }
+        return {*between_days, *between_times, *left, *self.sums}
+
+    @cached_property
+    def sums(self) -> set[float]:
+        """The time that two steps take, such as packing and delivery."""
         delivery = [_length(each) for each in self._periods if each.is_about("delivery")]
         steps = [*product(self._packing, delivery), *combinations(self.short_periods, 2)]
-        return {*between_days, *between_times, *left, *map(sum, steps)}
+        return set(map(sum, steps))
 
     @cached_property
     def times(self) -> set[float]:

@@ -10,6 +10,7 @@ from console.text import N_
 
 MAX_QUOTED = 120  # Characters.
 MAX_MATCHING = 20  # A value that more records share says little about which one is meant.
+MIN_TITLE = 2  # Characters. A record with a shorter one is a line's numbering.
 MAX_COMPARED = 100  # Facts or figures. With this limit, the time taken is linear.
 
 
@@ -54,7 +55,7 @@ class FigureCheck:
         roots = {each.record.root for each in matching}
         others = [each for each in facts[:MAX_COMPARED] if each not in matching and each.record.root in roots]
         right = self._swapped_with(statement, matching, others) or self._named(statement, matching, others)
-        if right is None:
+        if right is None or len(right.record.title) < MIN_TITLE:
             return None
         figure, name, value = statement.figure.text, right.record.title, right.figure.text
         return N_(f"The reply gives {figure} for {name}, which has {value}.")
@@ -78,13 +79,17 @@ class FigureCheck:
         """Return the fact of another record that the reply names, and whose right figure it does not give."""
         stated = [each for each in self.in_reply(statement.figure.kind) if each is not statement.figure]
         subject = _subject_of(statement, [*matching, *others], "" if stated else self.case.user)
-        words = name_words(subject) - name_words(statement.figure.text)
+        amounts = self.in_reply(Kind.AMOUNT)
+        words = name_words(subject).difference(
+            *(name_words(each.text) for each in (statement.figure, *amounts))
+        )
         named = [
             fact
             for fact in _better_fits(words, matching, others)
             if all(fact.record.is_named_by(words, besides=each.record.words) for each in matching)
         ]
-        if not named or _may_mean_something_unnamed(statement, subject):
+        is_a_list = bool(stated) and subject not in statement.sentence and bool(name_words(statement.phrase))
+        if not named or is_a_list or _may_mean_something_unnamed(statement, subject):
             return None
         best = max(named, key=lambda each: len(each.record.words & words))
         is_given = any(each.figure.is_among(stated) for each in others if each.record is best.record)

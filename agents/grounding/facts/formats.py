@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 _FIELD = re.compile(r"(?<!\S)(\w{1,40})=(?=\S)")
 _XML_ELEMENT = re.compile(r"<(\w{1,40})>([^<]*)</\1>")
-_HEADER = re.compile(r"[^\W\d][\w ]{0,24}([,;\t])(?:[^\W\d][\w ]{0,24}(?:\1|$))+")
+_HEADER = re.compile(r"[^\W\d][\w ]{0,24}([,;|\t])(?: ?[^\W\d][\w ]{0,24}(?:\1|$))+")
 
 
 def structure_of(text: str) -> JsonValue:
@@ -44,6 +44,6 @@ def _rows_of(lines: list[str]) -> list[JsonValue]:
         return []
     try:
         names, *rows = csv.reader(filter(None, lines), delimiter=header[1])
-        return [dict(zip(names, row, strict=True)) for row in rows]
+        return [{name.strip(): cell.strip() for name, cell in zip(names, row, strict=True)} for row in rows]
     except (csv.Error, ValueError):
         return []

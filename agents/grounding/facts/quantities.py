@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cached_property
+from itertools import permutations
 from operator import ne
 
 from agents.grounding.facts.arithmetic import MAX_OPERANDS, NEAR
@@ -14,6 +15,7 @@ from agents.grounding.facts.vocabulary import has, name_words
 from console.text import N_
 
 MAX_SMALL_COUNT = 3  # As in "There are 2 ways to do it".
+_SEARCH = re.compile("search|find|catalog", re.IGNORECASE)
 
 
 class QuantityCheck(FigureCheck):
@@ -100,6 +102,9 @@ class QuantityCheck(FigureCheck):
         asked = numbers_of(self.sources.from_customer(Kind.NUMBER))[:MAX_OPERANDS]
         left = {each.figure.value - count for each in self._stock for count in asked}
         found = {each.record for each in self.sources.from_this_turn(Kind.AMOUNT) if not each.phrase}
+        numbers = self.sources.from_this_turn(Kind.NUMBER)[:MAX_OPERANDS]
+        for used, bought in permutations(numbers, 2):  # What is left of a pass.
+            left |= {bought.figure.value - used.figure.value} if used.is_about("used") else set()
         return {0, len(found), *left, *_totals(self._stock)}
 
     def _check_ordered(self, statement: Statement) -> str | None:
@@ -134,6 +139,8 @@ class QuantityCheck(FigureCheck):
     @cached_property
     def _ordered(self) -> list[Fact]:
         """The quantities in this turn's results, or in earlier ones if the customer only asks about those."""
+        if self.case.calls and all(_SEARCH.search(each.name) for each in self.case.calls):
+            return []  # A quantity in a search's result is what is in stock.
         is_recap = not (self.case.calls or self.sources.from_customer(Kind.NUMBER))
         source = self.sources.from_shop if is_recap else self.sources.from_this_turn
         return list(filter(_is_order_quantity, source(Kind.NUMBER)))

@@ -16,7 +16,7 @@ MAX_NEIGHBOURS = 16
 MAX_GREETING = 12  # Characters.
 RANGE_GAP = 4  # Characters between the two figures of a range, which share their words.
 _SENTENCE_END = re.compile(r"[!?。;\n]|(?<!\bno)(?<!\bca)(?<!e\.g)\.(?=\s|$)")
-_CLAUSE_END = re.compile(r"[,()+]")
+_CLAUSE_END = re.compile(r"[,()+|]")
 _PRICE_ENDING = re.compile(r"(?:[., ]000|[.,]\d\d)$")
 
 

@@ -33,6 +33,8 @@ class TimeCheck(FigureCheck):
 
     def _is_known(self, figure: Figure) -> bool:
         given = [*figures_of(self.sources.from_shop(figure.kind)), *self.sources.from_customer(figure.kind)]
+        if figure.kind is Kind.PERIOD and figure.value % HOUR and figure.numbers & self._calendar.periods:
+            return True
         return figure.is_among(given) or (figure.kind is Kind.DATE and self._is_calculated_date(figure))
 
     @cached_property
@@ -48,7 +50,12 @@ class TimeCheck(FigureCheck):
                 return N_(f"The reply gives {figure.text} where {expected[0].figure.text} applies.")
             is_policy = any(each.key in ("", "text") for each in matching)
             return None if is_policy else self.wrong_record(statement, matching, given)
-        if figure.value <= MOMENT or figure.numbers & self._calendar.periods:
+        is_counted = (
+            not expected or self.sources.from_this_turn(Kind.DATE) or statement.sentence_has("short", "age")
+        )
+        if figure.value <= MOMENT or figure.numbers & (
+            self._calendar.periods if is_counted else self._calendar.sums
+        ):
             return None
         if statement.follows("about") and self.sources.from_customer(Kind.PERIOD):
             return None  # An estimate from the customer's own habits.
@@ -81,7 +88,7 @@ class TimeCheck(FigureCheck):
     def _check_clock_time(self, statement: Statement) -> str | None:
         figure, given = statement.figure, self.sources.from_shop(Kind.TIME)
         if matching := matching_facts(figure, given):
-            return self.wrong_record(statement, matching, given)
+            return self.wrong_record(statement, matching, [each for each in given if each.key])
         booked = self.sources.from_changes(Kind.TIME)
         if self.repeats_customer(statement, booked) or self._is_calculated_time(figure):
             return None
@@ -116,7 +123,10 @@ class TimeCheck(FigureCheck):
         is_customers |= any(each.text == number for each in self.sources.from_customer(Kind.NUMBER))
         if is_customers and (not booked or self.repeats_customer(statement, booked)):
             return None
-        if self._is_calculated_date(figure) or (figure.is_doubtful and self._may_be_no_date(statement)):
+        is_booked_day = bool(booked) and len(self.in_reply(Kind.DATE)) == 1 and statement.is_in_first_sentence
+        if self._is_calculated_date(figure) and not is_booked_day:
+            return None
+        if figure.is_doubtful and self._may_be_no_date(statement):
             return None
         if not given and (statement.is_question or self._counts_from_unknown_day()):
             return None
@@ -184,7 +194,7 @@ class TimeCheck(FigureCheck):
             *figures_of(self.sources.from_this_turn(Kind.WEEKDAY)),
             *self.sources.from_customer(Kind.WEEKDAY),
         ]
-        if statement.figure.is_among(named) or statement.sentence_has("open"):
+        if statement.figure.is_among(named) or statement.sentence_has("open", "before"):
             return []
         source = (
             self.sources.from_this_turn if statement.sentence_has("arrival") else self.sources.from_changes
