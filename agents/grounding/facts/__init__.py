@@ -2,7 +2,7 @@
 
 `extraction` finds the figures in a text, and `statements` the words around them. `records` and `sources` read
 what the model was given in the same way. `checks` has the rules for all kinds of figure, and `amounts`,
-`identifiers`, `quantities` and `times` those for each. `arithmetic` and `calendar` do the sums.
+`identifiers`, `quantities` and `times` those for each. `operands`, `arithmetic` and `calendar` do sums.
 """
 
 import re

@@ -4,9 +4,10 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import permutations
 
-from agents.grounding.facts.arithmetic import MAX_OPERANDS, NEAR, Arithmetic, Result, is_charge
+from agents.grounding.facts.arithmetic import Arithmetic, Result
 from agents.grounding.facts.checks import FigureCheck
 from agents.grounding.facts.figures import Figure, Kind, numbers_of
+from agents.grounding.facts.operands import MAX_OPERANDS, NEAR, is_charge
 from agents.grounding.facts.records import Fact, figures_of
 from agents.grounding.facts.sources import Sources
 from agents.grounding.facts.statements import Statement

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import combinations, product
 
 from agents.grounding.facts import vocabulary
-from agents.grounding.facts.arithmetic import LEAP_YEAR
 from agents.grounding.facts.figures import DAY, HOUR, MONTH, Figure, Kind, days_from, numbers_of
+from agents.grounding.facts.operands import LEAP_YEAR
 from agents.grounding.facts.records import Fact, figures_of
 from agents.grounding.facts.sources import Sources
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import permutations
 from operator import ne
 
-from agents.grounding.facts.arithmetic import MAX_OPERANDS, NEAR
 from agents.grounding.facts.checks import MAX_COMPARED, FigureCheck, matching_facts
 from agents.grounding.facts.figures import Kind, numbers_of
+from agents.grounding.facts.operands import MAX_OPERANDS, NEAR
 from agents.grounding.facts.records import Fact, Record, figures_of
 from agents.grounding.facts.statements import Statement
 from agents.grounding.facts.vocabulary import has, name_words
