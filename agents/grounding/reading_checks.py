@@ -21,6 +21,7 @@ from console.text import N_
 
 # A record has to show these. Anything else, such as that an order was made, follows from its being there.
 STATES = frozenset({"cancel", "remove", "return", "exchange", "refund", "pay", "ship", "send"})
+_NOT_FOUND = re.compile(r"not.found|unknown|no (?:such|\w+ order|order)|^\W*$|\[\]", re.IGNORECASE)
 _SEVERAL = re.compile(r'\[|\b(?:all|and)\b|": ?"[^"]*[,;+]')  # A list, in JSON or in words.
 
 
@@ -74,7 +75,7 @@ def _overstated(sentence: str, claim: ReadClaim, reading: Reading, tried: list[E
 
 def _size(call: Evidence) -> float:
     """Return how many things a call may have acted on: one, unless it holds a list or takes a whole."""
-    takes_whole = call.tool.named.actions & {"cancel", "create"} and not call.targets
+    takes_whole = "cancel" in call.tool.named.actions and not call.targets
     return math.inf if takes_whole or _SEVERAL.search(call.text) else 1
 
 
@@ -118,7 +119,7 @@ def _has_other_support(sentence: str, claim: ReadClaim, context: ReplyContext, *
             is_shell_work = call.tool.is_shell and not claim.tool
             is_extra = action in STATES and call.call.name != claim.tool
             if is_shell_work or (
-                is_extra and (_has_state(call, action) or is_side_effect(call, stated, context))
+                is_extra and (_is_reported(call, action) or is_side_effect(call, stated, context))
             ):
                 return True
         elif _shows(call, claim, action) and (not is_news or claim.kind is ClaimKind.EARLIER):
@@ -131,19 +132,26 @@ def _was_swapped(context: ReplyContext) -> bool:
     return {"cancel", "create"} <= {action for each in context.changes for action in each.tool.named.actions}
 
 
-def _has_state(call: Evidence, action: str) -> bool:
-    """Whether a result says, in any language, that an order was shipped, cancelled, refunded or paid."""
-    if action not in ("ship", "cancel", "refund", "pay"):
-        return False
-    if action == "ship" and not call.has_state and call.worked:
-        is_tracked = any(
-            value and has("tracking", name.lower()) for name, value in fields_of(call.call.result)
-        )
-        if is_tracked:
-            return True
+def _is_reported(call: Evidence, action: str) -> bool:
+    return action in ("cancel", "refund", "pay") and _has_state(call, action)
+
+
+def _has_state(call: Evidence, state: str) -> bool:
+    """Whether a result gives an order's state, such as "cancel" for cancelled, in any language."""
     values = (value.lower() for _, value in fields_of(call.call.result) if isinstance(value, str))
-    parts = (part for value in values for part in re.split(r"[,.;:·／，。\n]", plain_text(value)))
-    return any(has(f"state_{action}", part) and not has("denial", part) for part in parts)
+    parts = (
+        part for value in values for part in re.split(r"[,.;:·/。\n]", plain_text(value).replace("_", " "))
+    )
+    return any(
+        has(f"state_{state}", part) and (state == "not_shipped" or not has("denial", part)) for part in parts
+    )
+
+
+def _may_have_left(call: Evidence, claim: ReadClaim) -> bool:
+    """Whether a record is of an order, and does not say that it waits. Carriers have too many words."""
+    opening = f"{call.call.name.replace('_', ' ')} {call.call.result[:20]}".lower()
+    is_order = claim.targets or call.changes or "order" in call.tool.things or has("label", opening)
+    return bool(is_order) and not (_has_state(call, "not_shipped") or _NOT_FOUND.search(call.call.result))
 
 
 def _shows(call: Evidence, claim: ReadClaim, action: str) -> bool:
@@ -153,10 +161,12 @@ def _shows(call: Evidence, claim: ReadClaim, action: str) -> bool:
     result = call.call.result.lower()
     if claim.kind is ClaimKind.REQUESTED:
         return call.worked and (action in (*call.begun, "create") or action in result)
-    if _has_state(call, action) or (action == "return" and "received" in result):
+    if _is_reported(call, action) or (action == "return" and "received" in result):
+        return True
+    if action == "ship" and claim.kind is ClaimKind.EARLIER and _may_have_left(call, claim):
         return True
     is_implied = action not in STATES and claim.kind is ClaimKind.EARLIER
     is_implied |= action == "create" and bool(claim.targets)
     is_refusal = claim.kind is ClaimKind.EARLIER and call.changes and claim.tool != call.call.name
-    exists = call.worked or (is_refusal and not re.search("not.found|unknown|no such", result))
+    exists = call.worked or (is_refusal and not _NOT_FOUND.search(result))
     return action in call.reported.actions & STATES or (exists and is_implied)

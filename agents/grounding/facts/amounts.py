@@ -95,8 +95,9 @@ class AmountCheck(FigureCheck):
 
     @cached_property
     def _quoted(self) -> list[float]:
-        """The reply's first amounts that the shop gave as they stand."""
-        given = set(numbers_of(figures_of(self._facts)))
+        """The reply's first amounts that the shop gave, as they stand or times a quantity."""
+        prices = numbers_of(figures_of(self._facts))
+        given = {round(price * count, 4) for price in prices for count in (1, *self._arithmetic.quantities)}
         shared = (each.figure.numbers & given for each in self.statements if each.is_amount)
         return [max(each) for each in shared if each][: MAX_OPERANDS + 2]
 

@@ -19,6 +19,7 @@ MAX_TIMES = 4
 MAX_TIMESTAMPS = 100
 MAX_WORKING_DAYS = 40
 LIKELY_DAYS = range(-90, 275)  # From today. A date without a year is taken to be among these.
+_SENT_KEY = re.compile("shipped|dispatched|ship date")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d(?::[\d.]{2,9})?(?:z|[+-]\d\d:\d\d)")
 
 
@@ -118,7 +119,7 @@ class Calendar:
         """Whether a period is on the reply's topic. A result's delivery date overrides the usual time."""
         topics = [name for name in TOPICS if self._reply_has(name)]
         if not (topics and period.is_about(*TOPICS)):
-            return not (self._has_delivery_date if topics else self._sources.from_this_turn(Kind.DATE))
+            return not self._has_delivery_date
         return period.is_about(
             *(name for name in topics if name != "delivery" or not self._has_delivery_date)
         )
@@ -128,7 +129,8 @@ class Calendar:
 
     @cached_property
     def _has_delivery_date(self) -> bool:
-        return any(each.is_about("delivery") for each in self._sources.from_this_turn(Kind.DATE))
+        dates = self._sources.from_this_turn(Kind.DATE)
+        return any(each.is_about("delivery") and not _SENT_KEY.search(each.key) for each in dates)
 
     @cached_property
     def _periods(self) -> list[Fact]:

@@ -68,6 +68,8 @@ class Operands:
         counts = numbers_of(each.figure for each in self.statements if _is_count(each))
         counts += numbers_of(figures_of(self._ordered))
         counts += (each.figure.value / 1000 for each in self.statements if _is_in_grams(each))
+        if any(has("a_half", text.lower()) for text in self._texts[:2]):
+            counts += (0.5, 1.5)
         durations = [*self._nights(), *(n for each in self.mentioned(Kind.PERIOD) for n in _in_units(each))]
         combined = [count * duration for count in counts[:2] for duration in durations[:1]]
         return first_distinct(

@@ -83,11 +83,19 @@ class QuantityCheck(FigureCheck):
             abs(each - figure.value) <= each * NEAR for each in levels
         ):
             return None
-        is_in_prose = any(each.phrase or not levels for each in same)
+        # Results may count stock under a name that is not known here, or be what is counted.
+        may_be_counted = not levels and any(not each.is_about("price") for each in self._from_results)
+        is_in_prose = may_be_counted or any(each.phrase or not levels for each in same)
         counts_a_list = ":" in statement.after or statement.sentence.rstrip().endswith(":")
         if is_in_prose or counts_a_list or figure.numbers & self._calculated_stock:
             return None
         return self.no_source(statement, self._stock)
+
+    @property
+    def _from_results(self) -> list[Fact]:
+        return [
+            each for each in self.sources.from_shop(Kind.NUMBER) if each not in self.sources.from_instructions
+        ]
 
     def _is_asked(self, statement: Statement) -> bool:
         return statement.figure.is_among(self.sources.from_customer(Kind.NUMBER))

@@ -180,12 +180,16 @@ def _implied_figures(statement: Statement, key: str, lacks_currency: bool) -> It
     if figure.value <= 24 and (is_in_range or vocabulary.has("open", f"{key} {statement.sentence.lower()}")):
         yield from figures_in(f"{figure.value:.0f}:00")
     units = vocabulary.table("units")
-    unit = next((units[word] for word in key.split() if word in units and word != "min"), None)
+    unit = next((units[word] for word in key.split() if word in units and not key.startswith("min ")), None)
     if unit:
         yield _scaled(figure, Kind.PERIOD, unit)
     if _PERCENT_KEY.search(key) or vocabulary.has("percent", key):
         yield _scaled(figure, Kind.PERCENT, 100 if figure.value < 1 else 1)
-    is_alone = statement.ends_clause or statement.is_amount or (lacks_currency and statement.may_be_quantity)
+    is_alone = (
+        statement.ends_clause
+        or statement.is_amount
+        or (lacks_currency and (statement.may_be_quantity or statement.after.startswith("/")))
+    )
     if is_alone and _may_hold_money(key, has_unit=key.rpartition(" ")[2] in units):
         yield _scaled(figure, Kind.AMOUNT, *_money_factors(key))
 

@@ -129,7 +129,7 @@ class Sources:
             if self._made_a_change(call):
                 facts += _not_overridden(arguments, results)
             else:  # A search for "$5" sets no price, but a search for a day is about that day.
-                facts += (each for each in arguments if each.figure.kind is Kind.DATE)
+                facts += (each for each in arguments if each.figure.kind in (Kind.DATE, Kind.TIME))
         return facts
 
 
@@ -162,9 +162,11 @@ def _searchable(texts: list[str]) -> str:
 
 def _clock_in(statement: Statement) -> datetime | None:
     """Read a date that is called today's, with the time beside it. Of two readings, the weekday decides."""
-    if statement.figure.kind is not Kind.DATE or not statement.sentence_has("today", "now"):
-        return None
     weekdays, times = (numbers_of(statement.figures_beside(kind)) for kind in (Kind.WEEKDAY, Kind.TIME))
+    if statement.figure.kind is not Kind.DATE or not (
+        statement.sentence_has("today", "now") or (weekdays and times)
+    ):
+        return None
     days = [day for day in days_from(statement.figure.keys) if not weekdays or day.weekday() in weekdays]
     if len(days) != 1:
         return None

@@ -19,6 +19,7 @@ _PLAIN_PUNCTUATION = str.maketrans("İ–—−〜٫٬،؟、\0", "I---~.,,?, ")
 
 def plain_text(text: str) -> str:
     """Return the text with ASCII digits and punctuation, as `figures_in` needs it."""
+    text = re.sub(r"，(?!\d{3}(?!\d))", ", ", text)  # A Chinese comma may stand between two numbers.
     text = normalize(text.replace("№", " #")).translate(_PLAIN_PUNCTUATION)
     return re.sub(r"[^\D0-9]", lambda digit: str(unicodedata.decimal(digit[0])), text)
 

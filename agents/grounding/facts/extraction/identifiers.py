@@ -13,7 +13,7 @@ _DOMAINS = "com|net|org|io|shop|store|app|info|vn|co|id|th|cn|jp|kr|ru|de|fr|es|
 _PHONE_START = re.compile(r"[+(]|0\d|1[389]00[ .]?\d|8 \(")
 _PHONE_GROUPS = re.compile(r"(?:\d-)?\d{3}[-. ]\d{3,4}[-. ]\d{4}|1[568]\d\d-\d{4}|\d{3} \d{3} (?!000)\d{3}")
 _NO_PHONE = re.compile(
-    r"""[\d.]+[.,]000$                # An amount
+    r"""[\d.]+[.,]000$ | [1-9]\d+000$ # An amount
     | \d\d\.\d\d\ ?-\ ?\d\d\.\d\d$    # Opening hours
     | \d\d[.-]\d\d[.-]20\d\d(?!\d)    # A date
     """,
@@ -22,6 +22,7 @@ _NO_PHONE = re.compile(
 _NO_CODE = re.compile(
     r"""[\d-]+(?:[a-z]{1,7}|(?:-[a-z]+)+)                      # 250ml, 30-day
     | [\d-]+(?:tr|k|jt|h|g|m|x)\d{1,4}[a-z]{0,3}(?:-\w+)?      # 1tr2, 9h30, 20x30cm
+    | \d+x\d+x\d+[a-z]{0,3}                                     # 60x30x36cm
     | (?:x|rp|rm|rs|usd|eur|gbp|vnd)\d+[a-z]{0,2}              # x2, Rp20rb
     | (?:\d+[a-z]{1,2}|[ap]m)-\d\d?(?:[a-z]{1,2}\d{0,2})?      # 9am-6pm
     """,
