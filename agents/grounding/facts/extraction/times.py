@@ -24,7 +24,7 @@ def date_rules() -> list[Rule]:
         r"(?<!\d)(?:(?P<year>\d{4}) ?[年년] ?)?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日号일]?",
         rf"{NUMBER_START}{day} (?:tháng|thang|thg) (?P<month>\d\d?){NUMBER_END}(?![a-z%]| lần| đổi){year}",
         rf"{NUMBER_START}(?<!\d:){day}(?:\.| of| de)? ?{month}(?! \d\d?(?![\d:h]|\.\d| ?[ap]m)){year}",
-        rf"{WORD_EDGE}{month}\.? {day}(?![\da-z%]|[.,:]\d){year}",
+        rf"{WORD_EDGE}{month}\.? {day}(?![\da-z%]|[.,:]\d| {pattern('scales')}){year}",
     ]
     return [Rule(form, _read_date) for form in forms]
 
