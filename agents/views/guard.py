@@ -13,7 +13,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agents.grounding.cases import FindingKind
-from agents.llm.choice import reader_model
+from agents.llm.base import ROUTER
+from agents.llm.choice import model_label, reader_model
 from agents.models import Agent, Intervention, Turn
 from agents.runtime import agent_settings
 from agents.runtime.prompts import PLATFORM_RULES
@@ -58,6 +59,7 @@ def guard(request: ShopRequest, agent: str) -> HttpResponse:
     context = {
         "agent": found,
         "form": form,
+        "is_router": model_label(found) == ROUTER,
         "reader": reader_model(found),
         "rules": PLATFORM_RULES,
         "days": [(day, by_day[day]) for day in days],

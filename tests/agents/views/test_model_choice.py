@@ -122,7 +122,7 @@ def test_an_operator_sets_and_removes_a_second_model(claude, signed_in, agent):
     assert not FallbackModel.objects.exists()
 
 
-def test_an_operator_sets_and_removes_a_reader(claude, signed_in, agent):
+def test_an_operator_sets_and_removes_a_reader(model, claude, signed_in, agent):
     operator, page = signed_in("operator"), f"{SHOP}/agents/support/reader/"
 
     assert (
