@@ -12,7 +12,7 @@ from agents.base.results import CallStatus
 from agents.grounding.capabilities import Capability, capability_of, senses_in, stems_of, words_of
 from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.grounding.lexicon import result_has_mark
-from agents.grounding.parsing import id_key, is_identifier, keys_in
+from agents.grounding.parsing import id_key, is_identifier, json_or_text, keys_in
 from agents.grounding.topics import EDITS, LIGHT, Topic
 
 MAX_READ = 20_000
@@ -42,7 +42,7 @@ class Evidence:
         """The call's real status. A reported success may hold an error, or say that work is still to come."""
         if self.call.status is not CallStatus.SUCCEEDED:
             return self.call.status
-        result = _parsed(self.call.result)
+        result = json_or_text(self.call.result)
         if not isinstance(result, dict):
             result = {"result": result}
         fields = list(result.items())[:MAX_FIELDS]
@@ -95,7 +95,9 @@ class Evidence:
     @cached_property
     def targets(self) -> list[str]:
         """The identifiers that the call acted on or created."""
-        tops = [each for each in (self.call.arguments, _parsed(self.call.result)) if isinstance(each, dict)]
+        tops = [
+            each for each in (self.call.arguments, json_or_text(self.call.result)) if isinstance(each, dict)
+        ]
         fields = ((k, str(v)) for top in tops for k, v in top.items() if isinstance(v, str | int))
         short = ((name, text) for name, text in fields if len(text) < 80)
         return [text for name, text in short if is_identifier(text, labelled=bool(_ID_FIELD.search(name)))]
@@ -175,18 +177,9 @@ def _texts(fields: Iterable[tuple[str, JsonValue]], mark: str) -> list[str]:
 _keys = lru_cache(maxsize=256)(keys_in)
 
 
-@lru_cache(maxsize=256)
-def _parsed(text: str) -> JsonValue:
-    try:
-        value: JsonValue = json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-    return value
-
-
 def fields_of(value: JsonValue, limit: int = MAX_FIELDS) -> Iterator[tuple[str, JsonValue]]:
     """Yield the names and values in a value or in JSON text, breadth first so that main fields come first."""
-    queue: list[tuple[str, JsonValue]] = [("", _parsed(value) if isinstance(value, str) else value)]
+    queue: list[tuple[str, JsonValue]] = [("", json_or_text(value) if isinstance(value, str) else value)]
     for name, each in queue:
         room = max(limit - len(queue), 0)
         if isinstance(each, dict):

@@ -1,11 +1,14 @@
 """Splits a text into sentences and clauses, looks up their words, and finds identifiers such as codes."""
 
+import json
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
+
+from pydantic import JsonValue
 
 from agents.grounding.lexicon import Lexicon, Sense, lexicon_for
 from console.text import normalized, unaccented
@@ -57,7 +60,7 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("*\\\u200b\u200c\u200d\u2060\ufeff\xad")
 )
 _SENTENCE = re.compile(r'(?:(?<=[.!?…])|(?<=[.!?]"))\s+')
-_FENCED = re.compile(r"```.*?```", re.DOTALL)
+FENCED = re.compile(r"```.*?```", re.DOTALL)
 _ITEM = re.compile(r"\s*(?:[-•+]|\d{1,2}[.)])\s")
 _TOKEN = re.compile(r"#?[^\W_](?:[\w@/+'-]|[.,:](?=\d)(?<=\d.)|\.(?=[a-z]))*|[,;:—–|→]|(?<= )-(?= )|&")
 _ASIDE = re.compile(r'\([^()]{0,200}\)|"[^"]{0,300}"')
@@ -137,6 +140,15 @@ class Sentence:
         return any(clause.has_mark(mark) for clause in self.clauses for mark in marks)
 
 
+@lru_cache(maxsize=256)
+def json_or_text(text: str) -> JsonValue:
+    try:
+        value: JsonValue = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return value
+
+
 def normalize(text: str) -> str:
     return normalized("NFKC", text).translate(_TYPOGRAPHY)
 
@@ -147,7 +159,7 @@ def parse(text: str) -> tuple[Sentence, ...]:
     text = normalize(text)
     usual = lexicon_for(text[:2000]).code
     sentences = []
-    for line in _FENCED.sub("", text).splitlines():
+    for line in FENCED.sub("", text).splitlines():
         line = line.replace("`", "")
         item = _ITEM.match(line)
         for part in _sentences(line[item.end() if item else 0 :].strip()):

@@ -5,8 +5,6 @@ what the model was given in the same way. `checks` has the rules for all kinds o
 `identifiers`, `quantities` and `times` those for each. `operands`, `arithmetic` and `calendar` do sums.
 """
 
-import re
-
 from agents.grounding.cases import Case, Finding, FindingKind
 from agents.grounding.facts.amounts import AmountCheck
 from agents.grounding.facts.checks import FigureCheck
@@ -16,14 +14,14 @@ from agents.grounding.facts.quantities import QuantityCheck
 from agents.grounding.facts.sources import Sources
 from agents.grounding.facts.statements import Statement, statements_in
 from agents.grounding.facts.times import TimeCheck
+from agents.grounding.parsing import FENCED
 
 CHECKS: tuple[type[FigureCheck], ...] = (AmountCheck, IdentifierCheck, QuantityCheck, TimeCheck)
-_CODE_BLOCK = re.compile(r"```.*?```", re.DOTALL)
 
 
 def find_wrong_fact(case: Case) -> Finding | None:
     """Find the first figure in the reply that has no source, or is said of the wrong thing."""
-    statements, sources = statements_in(_CODE_BLOCK.sub("", case.reply)), Sources(case)
+    statements, sources = statements_in(FENCED.sub("", case.reply)), Sources(case)
     checks = {each: each(sources, statements) for each in CHECKS}
     distinct = {(each.figure.text, each.before, each.sentence): each for each in statements}
     for statement in distinct.values():

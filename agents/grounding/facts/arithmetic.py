@@ -18,7 +18,7 @@ from agents.grounding.facts.operands import (
 )
 from agents.grounding.facts.records import Fact
 from agents.grounding.facts.statements import statements_in
-from agents.grounding.facts.vocabulary import has
+from agents.grounding.facts.vocabulary import has_any
 
 
 class Result(NamedTuple):
@@ -92,10 +92,8 @@ class Arithmetic(Operands):
         subtotals = (
             {0} | sums_of(prices, [1]) | {price * count for price, count in product(prices, self.quantities)}
         )
-        fees = sums_of(self.fees, [1]) if has("fee", words) or has("total", words) else set()
-        has_rate = self.mentioned(Kind.PERCENT) or any(
-            has(name, words) for name in ("discount", "code", "tax")
-        )
+        fees = sums_of(self.fees, [1]) if has_any(words, "fee", "total") else set()
+        has_rate = self.mentioned(Kind.PERCENT) or has_any(words, "discount", "code", "tax")
         for subtotal, extra in product(
             subtotals, sums_of(first_distinct(reversed(stated), MAX_RARE_OPERANDS), [1]) | {0}
         ):

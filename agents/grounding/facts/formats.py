@@ -1,10 +1,11 @@
 """Reads a tool's result as JSON, whether it was written as JSON, as a table, or as named fields."""
 
 import csv
-import json
 import re
 
 from pydantic import JsonValue
+
+from agents.grounding.parsing import json_or_text
 
 _FIELD = re.compile(r"(?<!\S)(\w{1,40})=(?=\S)")
 _XML_ELEMENT = re.compile(r"<(\w{1,40})>([^<]*)</\1>")
@@ -20,14 +21,6 @@ def structure_of(text: str) -> JsonValue:
     if any(map(_FIELD.search, lines)):
         return [_fields_of(line) or line for line in lines]
     return _rows_of(lines) or value
-
-
-def json_or_text(text: str) -> JsonValue:
-    try:
-        value: JsonValue = json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-    return value
 
 
 def _fields_of(line: str) -> dict[str, JsonValue]:

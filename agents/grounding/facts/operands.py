@@ -13,7 +13,7 @@ from agents.grounding.facts.figures import DAY, HOUR, MONTH, WEEK, Figure, Kind,
 from agents.grounding.facts.records import Fact, Record, figures_of
 from agents.grounding.facts.sources import Sources
 from agents.grounding.facts.statements import Statement, statements_in
-from agents.grounding.facts.vocabulary import has, name_words
+from agents.grounding.facts.vocabulary import has, has_any, name_words
 
 MAX_OPERANDS = 6
 MAX_RARE_OPERANDS = 3  # Rates, credits and limits, of which a shop has few.
@@ -54,11 +54,11 @@ class Operands:
     def _may_apply_a_rate(self) -> bool:
         """Whether a result gives a percentage, or the conversation touches on what one depends on."""
         words = " ".join(self._texts).lower()
-        if any(has(name, words) for name in ("discount", "code", "tax", "deposit")):
+        if has_any(words, "discount", "code", "tax", "deposit"):
             return True
-        in_instructions = set(self.sources.from_instructions)
         return any(
-            each not in in_instructions or each.record.words & name_words(" ".join(self._texts[:2]))
+            each not in self.sources.from_instructions
+            or each.record.words & name_words(" ".join(self._texts[:2]))
             for each in self.sources.from_shop(Kind.PERCENT)
         )
 
@@ -118,7 +118,7 @@ class Operands:
 
     @cached_property
     def has_looked_up_prices(self) -> bool:
-        return not set(self._goods) <= set(self.sources.from_instructions)
+        return any(each not in self.sources.from_instructions for each in self._goods)
 
     @cached_property
     def prices(self) -> list[float]:
@@ -160,8 +160,7 @@ class Operands:
     @cached_property
     def charges(self) -> list[Fact]:
         """The amounts that may be fees or thresholds. Any in the instructions may, whatever their words."""
-        in_instructions = set(self.sources.from_instructions)
-        return [each for each in self.facts if is_charge(each) or each in in_instructions]
+        return [each for each in self.facts if is_charge(each) or each in self.sources.from_instructions]
 
     @cached_property
     def fees(self) -> list[float]:
@@ -180,7 +179,7 @@ class Operands:
     def credits(self) -> list[float]:
         """The discounts that are amounts, if the exchange speaks of any."""
         exchange, quoted = " ".join(self._texts[:2]).lower(), self.mentioned(Kind.AMOUNT)
-        is_topic = has("discount", exchange) or has("code", exchange)
+        is_topic = has_any(exchange, "discount", "code")
         credits = (each for each in self.facts if each.is_about("discount"))
         return values_of_facts(
             (each for each in credits if is_topic or each.figure.is_among(quoted)), MAX_RARE_OPERANDS

@@ -11,9 +11,10 @@ from pydantic import JsonValue
 from agents.grounding.facts import vocabulary
 from agents.grounding.facts.extraction import figures_in
 from agents.grounding.facts.figures import Figure, Kind
-from agents.grounding.facts.formats import json_or_text, structure_of
+from agents.grounding.facts.formats import structure_of
 from agents.grounding.facts.statements import Statement, statements_in
 from agents.grounding.facts.vocabulary import name_words
+from agents.grounding.parsing import json_or_text
 
 MAX_DEPTH = 12
 MAX_NAME, MAX_NAMES = 80, 20
@@ -197,9 +198,9 @@ def _implied_figures(statement: Statement, key: str, lacks_currency: bool) -> It
 def _may_hold_money(key: str, *, has_unit: bool) -> bool:
     if "percent" in key:
         return False
-    if _MONEY_KEY.search(key) or any(vocabulary.has(name, key) for name in ("price", "fee", "total")):
+    if _MONEY_KEY.search(key) or vocabulary.has_any(key, "price", "fee", "total"):
         return True
-    is_count = vocabulary.has("stock", key) or vocabulary.has("quantity", key)
+    is_count = vocabulary.has_any(key, "stock", "quantity")
     return not (is_count or has_unit or _LABEL_KEY.search(key))
 
 

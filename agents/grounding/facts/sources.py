@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, KeysView
 from datetime import datetime, time, timedelta
 from functools import cached_property
 from itertools import chain
@@ -13,9 +13,9 @@ from agents.base.results import NO_EFFECT, CallStatus
 from agents.grounding.cases import Case, ChatMessage, Extent, RecordedCall
 from agents.grounding.facts.extraction import figures_in, plain_text
 from agents.grounding.facts.figures import Figure, Kind, days_from, numbers_of
-from agents.grounding.facts.formats import json_or_text
 from agents.grounding.facts.records import Fact, facts_in
 from agents.grounding.facts.statements import Statement, statements_in
+from agents.grounding.parsing import json_or_text
 
 MAX_RESULT = 200_000  # Characters.
 MEMORY_TOOLS = ("remember", "search_memory")  # These hold the customer's own words.
@@ -61,8 +61,8 @@ class Sources:
         return [each for each in self._from_customer if each.kind is kind]
 
     @cached_property
-    def from_instructions(self) -> tuple[Fact, ...]:
-        return facts_in(self.case.owner_prompt)
+    def from_instructions(self) -> KeysView[Fact]:
+        return dict.fromkeys(facts_in(self.case.owner_prompt)).keys()  # An ordered set.
 
     @cached_property
     def now(self) -> datetime | None:

@@ -62,10 +62,10 @@ class Statement:
         return [each.figure for each in self.neighbours if each.figure.kind is kind and each is not self]
 
     def sentence_has(self, *word_lists: str) -> bool:
-        return any(vocabulary.has(name, self.sentence.lower()) for name in word_lists)
+        return vocabulary.has_any(self.sentence.lower(), *word_lists)
 
     def phrase_has(self, *word_lists: str) -> bool:
-        return any(vocabulary.has(name, self.phrase.lower()) for name in word_lists)
+        return vocabulary.has_any(self.phrase.lower(), *word_lists)
 
     def follows(self, *word_lists: str) -> bool:
         """Whether a word of one of the lists comes just before the figure."""

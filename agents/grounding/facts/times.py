@@ -159,7 +159,7 @@ class TimeCheck(FigureCheck):
 
     def _counts_from_unknown_day(self) -> bool:
         """Whether the customer named a day such as "tomorrow", and the transcript has no clock."""
-        is_relative = any(vocabulary.has(name, self.sources.customer_text) for name in ("today", "tomorrow"))
+        is_relative = vocabulary.has_any(self.sources.customer_text, "today", "tomorrow")
         return not self.sources.now and (is_relative or bool(self.sources.from_customer(Kind.WEEKDAY)))
 
     def _check_weekday(self, statement: Statement) -> str | None:

@@ -31,6 +31,10 @@ def has(name: str, text: str) -> bool:
     return bool(_compiled(name).search(text))
 
 
+def has_any(text: str, *names: str) -> bool:
+    return any(has(name, text) for name in names)
+
+
 def starts(name: str, text: str) -> bool:
     """Whether the text starts with a word of the named list."""
     return bool(_compiled(name, before="[ -]?").match(text))

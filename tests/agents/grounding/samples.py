@@ -15,7 +15,6 @@ HERE = Path(__file__).parent
 def called(text):
     """Parses `name arguments => result`. A `!` before the name is a failure; a `~` waits for approval."""
     call, _, result = text.partition("=>")
-    result = result if "{" in result else result.replace("\\n", "\n")
     name, *pairs = call.split()
     result = result if result.strip()[:1] in "{[" else result.replace("\\n", "\n")
     status = {"!": CallStatus.FAILED, "~": CallStatus.PENDING}.get(name[0], CallStatus.SUCCEEDED)
