@@ -1,6 +1,7 @@
 """What this app registers with the layers below it at start-up."""
 
 from django.apps import AppConfig
+from django.utils.functional import lazy
 
 
 class AgentsConfig(AppConfig):
@@ -8,7 +9,7 @@ class AgentsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.api.openclaw_commands import inline_answers
-        from agents.base.catalogues import language_codes, language_name
+        from agents.base.catalogues import language_codes, own_name
         from agents.channels.persistent import persistent_channels
         from agents.connectors.commerce import source as store_source
         from agents.ops import metrics, people, system_status
@@ -27,7 +28,8 @@ class AgentsConfig(AppConfig):
         from knowledge.pipeline.publishing import PUBLISH_HOOKS
 
         deliveries.CHANNELS.update(persistent_channels())
-        CHAT_LANGUAGES.update({code: language_name(code, code).title() for code in language_codes()})
+        lazy_name = lazy(own_name, str)  # A locale is slow to load, and only the settings page needs these.
+        CHAT_LANGUAGES.update({code: lazy_name(code) for code in language_codes()})
         OFFBOARDING.append(end_access)
         sources.register(store_source.KIND)
         PUBLISH_HOOKS.append(follow_version)

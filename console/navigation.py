@@ -61,4 +61,5 @@ def _sections(shop: Shop | None, role: Role | None, path: str) -> Iterator[Link]
         if role in resolve(url).func.access:  # type: ignore[attr-defined]
             yield Link(str(label), icon, url, path.startswith(url))
     if role == Role.ADMIN:
-        yield Link(gettext("System"), "server", reverse("system"), path.startswith(reverse("system")))
+        url = reverse("system")
+        yield Link(gettext("System"), "server", url, path.startswith(url))

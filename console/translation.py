@@ -71,9 +71,9 @@ def _localize(text: str, language: str, depth: int = 0) -> str:
     """Translate the longest run of sentences at the start that is one message, and then the rest."""
     if depth > MAX_DEPTH:
         return text
-    gaps = [*_SENTENCE_END.finditer(text)][:MAX_SENTENCES]
     if translated := _translate_message(text, language, depth):
         return translated
+    gaps = [*_SENTENCE_END.finditer(text)][:MAX_SENTENCES]
     for gap in reversed(gaps):
         head = text[: gap.start()]
         if (translated := _translate_message(head, language, depth)) or gap is gaps[0]:

@@ -24,6 +24,11 @@ def language_name(code: str, written_in: str = ENGLISH) -> str:
     return Locale.parse(code).get_display_name(written_in) or code
 
 
+def own_name(code: str) -> str:
+    """Return a language's name in that language, for a list to choose from."""
+    return language_name(code, code).title()
+
+
 @cache
 def catalogue(code: str) -> GNUTranslations:
     """Return a language's translations. They are compiled here, so that a new file needs no build step."""

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import cached_property
 from typing import Protocol
 
 from pydantic import JsonValue
@@ -63,7 +64,7 @@ class ToolMessage:
     """`Result.for_model()`: "status", "summary" and the tool's data."""
     picture: Picture | None = None
 
-    @property
+    @cached_property
     def text(self) -> str:
         """The result as a language model reads it."""
         return json.dumps(compact(self.call.name, self.result), ensure_ascii=False)
