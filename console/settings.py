@@ -156,7 +156,6 @@ TEMPLATES = [
                 "console.templatetags.ui",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.i18n",
-                "django.templatetags.l10n",
             ],
         },
     }

@@ -10,7 +10,6 @@ Approvals change only while their conversation is locked.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
@@ -28,7 +27,6 @@ from agents.policy.consent import read_consent
 from agents.policy.decisions import Ruling
 from agents.policy.rules import Mode
 from agents.runtime import deliveries, fingerprints, inbox, permissions, receipts
-from agents.tools import find_tool
 from audit import content
 from console import live
 from console.changes import SYSTEM, Actor, announce
@@ -50,19 +48,6 @@ RESUMED = "approval"  # The `model` of a step that holds approved calls, which n
 NO_CUSTOMER_OVER_MCP = (
     "The call came over MCP, where no customer can be asked. Approve it only if you know they want it."
 )
-
-
-@dataclass(frozen=True)
-class TurnInput:
-    """What the model is asked to answer in a turn."""
-
-    message: str
-    origin: str
-    """The message that asked for the action. After a yes, it is an earlier one."""
-    is_answered: bool = False
-    """Whether Keepword's line about a decision answers it already, and the model only goes on from there."""
-    is_confirming: bool = False
-    """Whether the message left an earlier confirmation waiting."""
 
 
 def request_if_needed(call: Call, proposal: Proposal, asks: list[Ruling]) -> Result | None:
@@ -115,7 +100,7 @@ def apply_customer_answer(
     crossed with the last reply cannot be its answer, so it may only refuse.
     """
     conversation = turn.conversation
-    questions = _questions_before(turn, open_approvals)
+    questions = questions_before(turn, open_approvals)
     if conversation.is_tool_calls_only or not questions:  # A call's arguments are nobody's answer.
         return
     last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=UNPROMPTED_TURNS).latest("pk")
@@ -133,6 +118,12 @@ def apply_customer_answer(
             is_change(turn.text, voice.language) or (may_agree and _is_left_behind(approval, turn))
         ):
             record_decision(approval, State.PASSED_OVER, customer)
+
+
+def questions_before(turn: Turn, open_approvals: Sequence[Approval]) -> list[Approval]:
+    """Return the confirmations that earlier turns asked for, and that still wait."""
+    in_chat = (each for each in open_approvals if each.approver in approvers_in_chat(turn.conversation))
+    return [each for each in in_chat if each.is_waiting and each.call.step.turn_id != turn.pk]
 
 
 def confirmations_in(conversation: Conversation) -> QuerySet[Approval]:
@@ -176,23 +167,6 @@ def resume_approved_calls(turn: Turn) -> list[Approval]:
             )
             approval.save(update_fields=["used_by"])
     return decisions
-
-
-def request_to_continue(
-    turn: Turn, decisions: Sequence[Approval], open_approvals: Sequence[Approval]
-) -> TurnInput | None:
-    """Return what the model is to go on with, or None if the turn's decisions leave it nothing to do."""
-    if not decisions:
-        return TurnInput(turn.text, turn.text, is_confirming=bool(_questions_before(turn, open_approvals)))
-    approved = [each for each in decisions if each.state == State.APPROVED]
-    for approval in approved:
-        tool = find_tool(approval.call.tool, turn.conversation.agent)
-        if tool and not tool.is_business_action:  # Only the model can put its result into words.
-            return TurnInput(approval.origin_turn.text, approval.origin_turn.text)
-    is_declined = any(each.state == State.DECLINED for each in decisions)
-    if turn.conversation.taken_by or not (approved or is_declined):
-        return None
-    return TurnInput(turn.text, approved[0].origin_turn.text if approved else turn.text, is_answered=True)
 
 
 def calls_before_approval(turn: Turn) -> list[Call]:
@@ -252,12 +226,6 @@ def revoke_grant(actor: Actor, grant: Grant) -> None:
     grant.delete()
     announce(shop, actor, "grant.revoke", subject, f"revoked a standing permission of {grant.agent.slug}")
     live.publish(shop.pk, "inbox")
-
-
-def _questions_before(turn: Turn, open_approvals: Sequence[Approval]) -> list[Approval]:
-    """Return the confirmations that earlier turns asked for, and that still wait."""
-    in_chat = (each for each in open_approvals if each.approver in approvers_in_chat(turn.conversation))
-    return [each for each in in_chat if each.is_waiting and each.call.step.turn_id != turn.pk]
 
 
 def _is_left_behind(approval: Approval, turn: Turn) -> bool:

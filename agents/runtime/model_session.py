@@ -11,8 +11,8 @@ from agents.llm.base import Answer, ModelError, Prompt, PromptTooLong
 from agents.llm.choice import AgentModel, reader_model, request_timeout
 from agents.models import Agent, Step, Turn
 from agents.runtime import prompt_notes, prompts
-from agents.runtime.approvals import TurnInput
 from agents.runtime.briefing import Briefing
+from agents.runtime.turn_input import TurnInput
 from console import problems
 from console.text import N_
 
@@ -40,10 +40,10 @@ class ModelSession:
         _check_progress(steps, self._retries)
         current = [*prompts.turn_messages(self.request.message, steps)]
         after = steps[-1].guard_intervention if steps else None
-        notes = prompt_notes.for_step(self._turn, self.earlier, steps)
         # Once a call waits, a further one could slip into the same yes.
         may_call = len(steps) + 1 < MAX_STEPS and not any(step.awaits_approval for step in steps)
-        briefing = None if self._model.is_router else self.briefing
+        briefing = None if self._model.is_router else self.briefing  # The router reads neither of these.
+        notes = prompt_notes.for_step(self._turn, self.earlier, steps) if briefing else ""
         while True:
             messages = [*(message for past in self._history for message in past), *current]
             prompt = prompts.build(self._turn, messages, notes, briefing, may_call=may_call, after=after)

@@ -31,14 +31,10 @@ OWN_WORDS = "(Your words go here.)"
 
 
 def for_step(turn: Turn, earlier: Sequence[Turn], steps: Sequence[Step]) -> str:
-    return "\n\n".join(_sections(turn, earlier, steps))
-
-
-def _sections(turn: Turn, earlier: Sequence[Turn], steps: Sequence[Step]) -> Iterator[str]:
     shop = turn.conversation.agent.shop
     # The time of the message is the same at every step, so the turn so far stays in the provider's cache.
-    yield f"# Now\nLocal time: {turn.received_at.astimezone(shop.zone):%A %Y-%m-%d %H:%M}, {shop.time_zone}"
-    yield from about_requests(turn, earlier, steps)
+    now = f"# Now\nLocal time: {turn.received_at.astimezone(shop.zone):%A %Y-%m-%d %H:%M}, {shop.time_zone}"
+    return "\n\n".join([now, *about_requests(turn, earlier, steps)])
 
 
 def about_requests(turn: Turn, earlier: Sequence[Turn], steps: Sequence[Step]) -> Iterator[str]:

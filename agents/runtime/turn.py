@@ -28,7 +28,6 @@ from agents.runtime import (
     receipts,
     reminders,
 )
-from agents.runtime.approvals import TurnInput
 from agents.runtime.lease import Lease, acquire
 from agents.runtime.model_session import ModelSession, is_over_token_cap
 from agents.runtime.outcomes import (
@@ -44,6 +43,7 @@ from agents.runtime.outcomes import (
     WithheldDraft,
 )
 from agents.runtime.steps import store_step, with_calls
+from agents.runtime.turn_input import TurnInput, input_for
 from console import live
 from console.changes import Actor
 from console.text import N_
@@ -109,7 +109,7 @@ def _run(lease: Lease, turn: Turn, is_given_up: bool) -> Outcome | None:
         return Apology(Notice.TROUBLE, GIVEN_UP)
     if turn.conversation.taken_by and not (steps or decisions):
         return LeftToStaff()
-    request = approvals.request_to_continue(turn, decisions, open_approvals)
+    request = input_for(turn, decisions, open_approvals)
     if request is None:  # The customer said no, or too late, and Keepword's own line says so.
         return SystemReply()
     return _converse(lease, turn, request, steps)

@@ -97,8 +97,7 @@ def _order(order: OrderReport) -> Data:
 
 
 def _item(line: Line) -> str:
-    name = f"{line.quantity} × {line.product}" + (f" ({line.variant})" if line.variant else "")
-    return _line(name, [line.unit_price and f"{line.unit_price} each", line.sku and f"SKU {line.sku}"])
+    return _line(line.label, [line.unit_price and f"{line.unit_price} each", line.sku and f"SKU {line.sku}"])
 
 
 def _shared(facts: Sequence[list[str]]) -> list[str]:

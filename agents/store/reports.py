@@ -70,6 +70,10 @@ class Line(Report, frozen=True):
     quantity: int
     unit_price: str = ""
 
+    @property
+    def label(self) -> str:
+        return f"{self.quantity} × {self.product}" + (f" ({self.variant})" if self.variant else "")
+
 
 class OrderState(StrEnum):
     """The state of an order. Orders in the built-in store are only placed, fulfilled or cancelled."""
@@ -99,10 +103,7 @@ class OrderReport(Report, frozen=True):
 
     @property
     def contents(self) -> str:
-        return ", ".join(
-            f"{line.quantity} × {line.product}" + (f" ({line.variant})" if line.variant else "")
-            for line in self.items
-        )
+        return ", ".join(line.label for line in self.items)
 
 
 class Orders(Report, frozen=True):

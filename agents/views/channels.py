@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.core.validators import RegexValidator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
@@ -11,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from agents.api.mcp import views as mcp
 from agents.channels import all_channels, links
 from agents.channels.base import ChatChannel
+from agents.connectors.fields import ONE_WORD
 from agents.models import Link
 from agents.runtime import deliveries
 from agents.views.conversations import visible_conversations
@@ -20,7 +20,6 @@ from console.forms import refusal_as_form_error, refusal_as_message
 from console.translation import localize
 
 MAX_SECRET = 500
-ONE_WORD = RegexValidator(r"\A[!-~]+\Z", _("Paste it by itself: it has no spaces or accented letters."))
 
 
 @shop_view(OPERATORS)

@@ -1,5 +1,6 @@
 """The pages that set the default model, an agent's fallback and its reader, and test a model unsaved."""
 
+from collections.abc import Callable
 from copy import copy
 
 from django.conf import settings
@@ -12,10 +13,11 @@ from django.utils.translation import gettext as _
 from agents.llm.base import ModelError
 from agents.llm.choice import endpoint_of, model_label, reader_model, second_model
 from agents.llm.providers import PROVIDERS
-from agents.models import DefaultModel, FallbackModel, ModelChoice, ReaderModel
+from agents.models import Agent, DefaultModel, FallbackModel, ModelChoice, ReaderModel
 from agents.runtime import agent_settings
 from agents.views.forms import DefaultModelForm, FallbackForm, ModelForm, ReaderForm
 from console.access import OPERATORS, ShopRequest, UserRequest, admin_only, shop_view
+from console.changes import Actor
 from console.database import release_connection
 from console.forms import refusal_as_message
 from console.text import N_
@@ -40,29 +42,36 @@ def default_model(request: UserRequest) -> HttpResponse:
 @shop_view(OPERATORS)
 def fallback_model(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
-    stored = second_model(found)
-    if "check" in request.POST:
-        return check_model(request, stored or FallbackModel())
-    form = FallbackForm(request.POST or None, initial=model_to_dict(stored) if stored else {})
-    if form.is_valid():
-        agent_settings.set_fallback_model(request.actor, found, form.chosen)
-        messages.success(request, _("Saved."))
-        return redirect("agent", request.shop.slug, found.slug)
-    return render(request, "agents/model/fallback.html", {"agent": found, "form": form, "stored": stored})
+    stored, save = second_model(found) or FallbackModel(), agent_settings.set_fallback_model
+    return _edit(request, found, stored, FallbackForm, save, template="fallback", then="agent")
 
 
 @shop_view(OPERATORS)
 def reader(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
-    stored = reader_model(found)
+    stored, save = reader_model(found) or ReaderModel(), agent_settings.set_reader_model
+    return _edit(request, found, stored, ReaderForm, save, template="reader", then="guard")
+
+
+def _edit(
+    request: ShopRequest,
+    agent: Agent,
+    stored: ModelChoice,
+    form_class: type[ModelForm],
+    save: Callable[[Actor, Agent, agent_settings.ModelInput | None], None],
+    *,
+    template: str,
+    then: str,
+) -> HttpResponse:
+    """Show, test or save one of an agent's further models. `then` names the page that follows a save."""
     if "check" in request.POST:
-        return check_model(request, stored or ReaderModel())
-    form = ReaderForm(request.POST or None, initial=model_to_dict(stored) if stored else {})
+        return check_model(request, stored)
+    form = form_class(request.POST or None, initial=model_to_dict(stored) if stored.pk else {})
     if form.is_valid():
-        agent_settings.set_reader_model(request.actor, found, form.chosen)
+        save(request.actor, agent, form.chosen)
         messages.success(request, _("Saved."))
-        return redirect("guard", request.shop.slug, found.slug)
-    return render(request, "agents/model/reader.html", {"agent": found, "form": form, "stored": stored})
+        return redirect(then, request.shop.slug, agent.slug)
+    return render(request, f"agents/model/{template}.html", {"agent": agent, "form": form, "stored": stored})
 
 
 def check_model(request: UserRequest, stored: ModelChoice) -> HttpResponse:

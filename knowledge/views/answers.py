@@ -10,9 +10,8 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_POST
 
-from console.access import MERCHANTS, ShopRequest, shop_view
+from console.access import MERCHANTS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
 from console.forms import refusal_as_form_error, refusal_as_message
 from console.pagination import page_of, query_of
@@ -76,8 +75,7 @@ def edit(request: ShopRequest, record: int) -> HttpResponse:
     return render(request, "knowledge/answer.html", context)
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def delete(request: ShopRequest, record: int) -> HttpResponse:
     found = record_of(request, record)
     with refusal_as_message(request):

@@ -9,9 +9,8 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
-from django.views.decorators.http import require_POST
 
-from console.access import MERCHANTS, ShopRequest, shop_view
+from console.access import MERCHANTS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
 from console.forms import refusal_as_message
 from console.text import N_
@@ -31,8 +30,7 @@ def review(request: ShopRequest, source: int) -> HttpResponse:
     return redirect("knowledge", request.shop.slug) if found.removed_at else redirect(found)
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def reread(request: ShopRequest, version: int) -> HttpResponse:
     """Open the published file for review again, to correct its columns."""
     found = version_of(request, version)

@@ -8,11 +8,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from console import downloads
-from console.access import MERCHANTS, ShopRequest, shop_view
+from console.access import MERCHANTS, ShopRequest, shop_action, shop_view
 from console.forms import refusal_as_form_error, refusal_as_message
 from console.pagination import page_of, query_of
 from knowledge.models import DRAFT, Backlog, File, Source, Version, VersionState
@@ -93,8 +92,7 @@ def download(request: ShopRequest, version: int) -> HttpResponse:
     return downloads.download(found.file_name, data, "application/octet-stream")
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def restore(request: ShopRequest, version: int) -> HttpResponse:
     found = version_of(request, version)
     with refusal_as_message(request):
@@ -112,8 +110,7 @@ def restore(request: ShopRequest, version: int) -> HttpResponse:
     return redirect("versions", request.shop.slug, found.source_id)
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def remove(request: ShopRequest, source: int) -> HttpResponse:
     found = source_of(request, source)
     publishing.remove(request.actor, found)
@@ -137,8 +134,7 @@ def connect(request: ShopRequest) -> HttpResponse:
     return render(request, "knowledge/connect.html", {"form": form, "kind": kind, "guides": guides})
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def check(request: ShopRequest, source: int) -> HttpResponse:
     found = source_of(request, source)
     if found.kind in fetched_kinds():
