@@ -80,6 +80,5 @@ urlpatterns = [
     path("orders/stock/sources/<int:source>", stock.restock, name="restock"),
     path("orders/", orders.order_list, name="orders"),
     path("orders/export", orders.export, name="orders-export"),
-    path("orders/settings", orders.order_settings, name="order-settings"),
     path("orders/<int:order>/", orders.order_detail, name="order"),
 ]

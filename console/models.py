@@ -52,6 +52,7 @@ class Shop(models.Model):
     slug = models.CharField("short name", max_length=40, unique=True, validators=[validate_short_name])
     name = models.CharField(max_length=100)
     time_zone = models.CharField(max_length=64)
+    currency = models.CharField(max_length=3, blank=True, default="")  # Of the prices that state none.
     # The chat's language until a customer writes in another, and the assistant's forms of address in it.
     language = models.CharField(max_length=16, default="en")
     calls_itself = models.CharField(max_length=30, blank=True, default="")

@@ -2,6 +2,9 @@
 
 import re
 from decimal import Decimal
+from functools import cache
+
+from babel.numbers import get_currency_name, get_currency_symbol
 
 SYMBOLS = {"$": "$", "¥": "¥", "€": "€", "£": "£", "USD": "$", "EUR": "€", "GBP": "£"}
 _WITHOUT_CENTS = {"VND", "¥", "JPY", "KRW", "IDR"}
@@ -17,6 +20,12 @@ def money(amount: Decimal, currency: str) -> str:
     return SYMBOLS[currency] + number if currency in SYMBOLS else f"{number} {currency}".strip()
 
 
+def resolve_currency(stated: str, shops_own: str) -> str:
+    """Return a price's currency: the shop's own, unless the price has another's code or sign."""
+    is_its_sign = shops_own and not stated.isalpha() and stated in _signs_of(shops_own)
+    return shops_own if is_its_sign else stated
+
+
 def decimal_places(amount: Decimal, currency: str) -> int:
     fraction = f"{amount:.4f}".rstrip("0").partition(".")[2]
     has_cents = currency not in _WITHOUT_CENTS if currency else amount < 1000
@@ -29,3 +38,11 @@ def read_money(written: str) -> tuple[Decimal, str] | None:
         written = written.translate(_SWAP_SEPARATORS).replace("₫", "VND")
     found = _WRITTEN.fullmatch(written)
     return (Decimal(found[2].replace(",", "")), found[1] or found[3] or "") if found else None
+
+
+@cache
+def _signs_of(currency: str) -> str:
+    """Return the signs that may stand for a currency, as "$" does for the Singapore dollar."""
+    return get_currency_symbol(currency, "en") + "$" * get_currency_name(currency, locale="en").endswith(
+        ("Dollar", "Peso")
+    )

@@ -2,6 +2,8 @@ import hypothesis
 import pytest
 from django.test import Client
 
+from agents.models import Store
+from agents.store.terms import Terms, save_terms
 from console import installation, members
 from console.changes import SYSTEM
 from console.models import Role
@@ -15,11 +17,27 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 PASSWORD = "a long enough phrase"
+NO_TERMS = Terms(needs=(), checks_details=False, shipping=(), ways_to_pay=(), return_days=0)
 
 
 @pytest.fixture
 def shop(db):
-    return installation.create_shop(SYSTEM, "tea-house", "Tea House", "Asia/Ho_Chi_Minh")
+    """A shop whose orders need no details, and have no shipping or way to pay. `set_terms` gives it some."""
+    shop = installation.create_shop(SYSTEM, "tea-house", "Tea House", "Asia/Ho_Chi_Minh")
+    Store.objects.create(shop=shop, terms=NO_TERMS.model_dump(mode="json"))
+    return shop
+
+
+@pytest.fixture
+def set_terms(shop):
+    """`set_terms(codes=[...])` gives `shop` a new shop's terms, but for those named, and a currency."""
+
+    def set_terms(currency="VND", of=shop, **changes):
+        of.currency = currency
+        of.save()
+        save_terms(SYSTEM, of, Terms(**{"country": "VN", **changes}))
+
+    return set_terms
 
 
 @pytest.fixture

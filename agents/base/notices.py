@@ -15,6 +15,7 @@ class Notice(Phrases):
     WENT_THROUGH = "Your earlier request did go through, so there is no need to repeat it:\n{request}"
     FELL_THROUGH = "Your earlier request did not go through. Ask again if you still want it.\n{request}"
     CANCELLED_BY_SHOP = "The shop has cancelled your order {order}."
+    CHANGED_BY_SHOP = "The shop has changed your order {number}. It is for {contents}. Total: {total}."
     NOT_DONE = "Sorry, I could not complete that. Nothing was done."
     NOTHING_NEW = "I have done nothing new just now. What I confirmed earlier still stands."
     NOTHING_ELSE = "Nothing else was done."
@@ -47,7 +48,7 @@ class Notice(Phrases):
     )
     SOLD_OUT = "Sorry, {product} has just sold out, so nothing was ordered."
     FEW_LEFT = "Sorry, {product} has nearly sold out, with only {stock} left, so nothing was ordered."
-    TOO_LATE = "Sorry, that order has been sent meanwhile, so it was not cancelled.\n{request}"
+    TOO_LATE = "Sorry, that order has been sent meanwhile, so it stays as it is.\n{request}"
     ALREADY_CANCELLED = "That order was cancelled already.\n{request}"
     REMINDER_SET = "Your reminder is set for {time}."
     RECURRING_SET = "Your reminder is set, first for {time}. It repeats {schedule_in_english}."

@@ -8,7 +8,7 @@ from agents.models.containers import Container
 from agents.models.conversations import Channel, Conversation, Principal
 from agents.models.memories import Memory
 from agents.models.openclaw import OpenClawFile
-from agents.models.orders import Order, OrderLine, StockCount, Store
+from agents.models.orders import Order, OrderEvent, OrderLine, Payment, Return, StockCount, StockMove, Store
 from agents.models.policies import PolicyVersion
 from agents.models.reminders import Reminder
 from agents.models.skills import Skill, SkillFile, SkillSwitch
@@ -33,18 +33,22 @@ __all__ = [
     "ModelChoice",
     "OpenClawFile",
     "Order",
+    "OrderEvent",
     "OrderLine",
     "Ownership",
+    "Payment",
     "PolicyVersion",
     "Principal",
     "ReaderModel",
     "Reminder",
     "Reply",
+    "Return",
     "Skill",
     "SkillFile",
     "SkillSwitch",
     "Step",
     "StockCount",
+    "StockMove",
     "Store",
     "Turn",
     "UnknownOutcome",

@@ -1,7 +1,7 @@
 """Decides whether a tool call runs, needs approval or is refused. Every answer names the rule behind it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal, InvalidOperation
 
 from pydantic import JsonValue
@@ -26,6 +26,10 @@ COMPARISON_LABELS = {
     Comparison.BELOW: N_("is under"),
     Comparison.CONTAINS: N_("contains"),
 }
+OFFERED_WITH = {"quote_order": "create_order", "change_order": "create_order"}
+"""A tool here is denied wherever the other is."""
+ALSO_RULED_BY = {"change_order": "create_order"}
+"""A tool here obeys the other's approvals and limits too, or a change could get round them."""
 PERIOD_LABELS = {"per_conversation": N_("conversation each day"), "per_day": N_("day")}
 
 
@@ -88,13 +92,17 @@ def decide_tool(policy: Policy, use: ToolUse) -> Decision:
     """Apply the rules that do not depend on a call's arguments."""
     offered, rules = visibility(policy, use.tool), _tool_rules(policy, use.tool)
     rulings = [Ruling(Mode.ALLOW if offered.visible else Mode.DENY, offered.reason)]
-    if not (use.by_staff or use.for_customers or any(rule.open_to_customers for _, rule in rules)):
+    if other := OFFERED_WITH.get(use.tool):
+        rulings += (
+            each for each in decide_tool(policy, replace(use, tool=other)).rulings if each.mode is Mode.DENY
+        )
+    if not (use.by_staff or use.for_customers or any(rule.open_to_customers for *_, rule in rules)):
         rulings.append(
             Ruling(Mode.DENY, N_(f"{use.tool} is only for staff, and no rule opens it to customers."))
         )
-    for layer, rule in rules:
+    for layer, tool, rule in rules:
         if rule.mode is not Mode.ALLOW:
-            reason = N_(f"The {layer}'s rule for {use.tool} is to {MODE_LABELS[rule.mode]}.")
+            reason = N_(f"The {layer}'s rule for {tool} is to {MODE_LABELS[rule.mode]}.")
             rulings.append(Ruling(rule.mode, reason))
     return Decision(tuple(rulings))
 
@@ -106,7 +114,9 @@ def decide_call(policy: Policy, use: ToolUse, call: CallDetails) -> Decision:
 
 def has_count_limit(policy: Policy, tool: str) -> bool:
     """Whether any rule limits how often the tool may be called."""
-    return any((rule.per_conversation, rule.per_day) != (None, None) for _, rule in _tool_rules(policy, tool))
+    return any(
+        (rule.per_conversation, rule.per_day) != (None, None) for *_, rule in _tool_rules(policy, tool)
+    )
 
 
 def describe_limit(limit: Limit) -> str:
@@ -119,8 +129,8 @@ def describe_limit(limit: Limit) -> str:
     }[limit.comparison]
 
 
-def _call_rulings(policy: Policy, tool: str, call: CallDetails) -> Iterator[Ruling]:
-    for layer, rule in _tool_rules(policy, tool):
+def _call_rulings(policy: Policy, called: str, call: CallDetails) -> Iterator[Ruling]:
+    for layer, tool, rule in _tool_rules(policy, called):
         for limit in rule.limits:
             if _is_met(limit, call.values.get(limit.argument)):
                 yield Ruling(limit.then, N_(f"The {layer}'s rule for {tool} is to {describe_limit(limit)}."))
@@ -141,12 +151,14 @@ def _call_rulings(policy: Policy, tool: str, call: CallDetails) -> Iterator[Ruli
             yield Ruling(Mode.DENY if judgement.verdict is Verdict.DENY else Mode.ASK_STAFF, judgement.reason)
 
 
-def _tool_rules(policy: Policy, tool: str) -> list[tuple[str, ToolRule]]:
+def _tool_rules(policy: Policy, tool: str) -> list[tuple[str, str, ToolRule]]:
+    """Return the rules that bind a tool, each with its layer and the tool that it is written for."""
     return [
-        (layer, rule)
+        (layer, ruled, rule)
+        for ruled in filter(None, [tool, ALSO_RULED_BY.get(tool)])
         for layer, rules in policy.layers.items()
         for name, rule in rules.tools.items()
-        if canonical_name(name) == canonical_name(tool)
+        if canonical_name(name) == canonical_name(ruled)
     ]
 
 

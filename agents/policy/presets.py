@@ -29,7 +29,9 @@ CUSTOMER_SERVICE = Preset(
         deny=tuple(_SUPPORT_DENY.split()),
         workspace_only=True,
         safe_bins=tuple(_SUPPORT_BINS.split()),
-        tools=dict.fromkeys(("create_order", "cancel_order"), ToolRule(mode=Mode.ASK_CUSTOMER)),
+        tools=dict.fromkeys(
+            ("create_order", "cancel_order", "request_return"), ToolRule(mode=Mode.ASK_CUSTOMER)
+        ),
     ),
 )
 PERSONAL_ASSISTANT = Preset(

@@ -55,8 +55,8 @@ GROUPS = {**_GROUPS, "group:openclaw": CORE_TOOLS - _GROUPS["group:fs"] - _names
 PLUGINS = {
     MCP_PLUGIN: _names(
         "search_knowledge search_memory remember transfer_to_human search_products get_order create_order "
-        "cancel_order search_contacts create_contact create_ticket create_invoice get_invoice reset_speaker "
-        "reset_device"
+        "quote_order change_order cancel_order request_return search_contacts create_contact create_ticket "
+        "create_invoice get_invoice reset_speaker reset_device"
     ),
     "receipts": _names("ar_query_receipts ar_verify_chain"),
 }

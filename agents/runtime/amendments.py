@@ -124,7 +124,7 @@ def _request_taken_back(turn: Turn, requests: list[Approval], was_asked: bool) -
             else None
         )
     goods = {each: goods_in_request(each) for each in requests}
-    placed = conversation.principal.orders.filter(status=Order.Status.PLACED).prefetch_related("lines")
+    placed = conversation.principal.orders.filter(status__in=Order.OPEN).prefetch_related("lines")
     rivals = {each: goods_in_order(each) for each in placed}
     if described := OrderDescription.of(target.words, target.lexicon):
         meant = described.best_of({**goods, **rivals})

@@ -17,7 +17,10 @@ from agents.models import Channel, Conversation, Memory, Order, OrderLine
 from agents.policy.decisions import decide_tool
 from agents.policy.rules import Mode, Policy
 from agents.store import orders
+from agents.store.delivery import WANTED
+from agents.store.order_reports import report
 from agents.store.reports import OrderReport, take_within, truncate
+from agents.store.terms import Terms, read_terms
 from agents.tools.base import Tool
 from audit.models import ERASED
 from console.prepared import Prepared, attach, rows
@@ -54,12 +57,12 @@ class Briefing:
     def about_shop(self, tools: Sequence[Tool[Any]], policy: Policy) -> str:
         """Write the section that is the same for every customer."""
         free, lines = self._free(tools, policy), []
-        overview, needs_delivery = self._shop
+        overview, terms = self._shop
         if free.keys() & {"search_knowledge", "search_products"} and overview.count:
             lines.append(f"{_describe_products(overview)} {QUOTED}")
         for tool in (each for each in tools if each.name == "create_order"):
             asked = {ask.mode for ask in decide_tool(policy, tool.use_by(self._principal)).asks}
-            lines.append(" ".join(_order_needs(needs_delivery, asked)))
+            lines.append(" ".join(_order_needs(terms, asked)))
         return "\n".join(["# The shop", *lines]) if lines else ""
 
     def customer(self, tools: Sequence[Tool[Any]], policy: Policy) -> Customer:
@@ -88,11 +91,11 @@ class Briefing:
         }
 
     @cached_property
-    def _shop(self) -> tuple[Overview, bool]:
-        """The shop's products, and whether an order needs delivery details."""
-        needs = "SELECT FROM agents_store WHERE shop_id = %s AND needs_delivery_details"
-        [(digest, is_needed)] = rows(f"SELECT ({LIVE_DIGEST}), EXISTS ({needs})", *[self._shop_id] * 2)
-        return overview_of(self._shop_id, digest), is_needed
+    def _shop(self) -> tuple[Overview, Terms]:
+        stored = "SELECT terms FROM agents_store WHERE shop_id = %s"
+        [(digest, terms)] = rows(f"SELECT ({LIVE_DIGEST}), ({stored})", *[self._shop_id] * 2)
+        shop = self._conversation.agent.shop
+        return overview_of(self._shop_id, digest), read_terms(shop, terms and json.loads(terms))
 
     @cached_property
     def _memories(self) -> tuple[str, ...]:
@@ -107,7 +110,7 @@ class Briefing:
         ):
             order.shop = self._conversation.agent.shop
             attach(order, "lines", [*lines])
-            reports.append(orders.report(order, self._principal))
+            reports.append(report(order, self._principal))
         return tuple(reports)
 
 
@@ -130,13 +133,15 @@ def _describe_products(overview: Overview) -> str:
     return f"Its catalogue has {count}, {lead} {names}. Search for prices, stock and details."
 
 
-def _order_needs(needs_delivery: bool, asked: set[Mode]) -> Iterator[str]:
+def _order_needs(terms: Terms, asked: set[Mode]) -> Iterator[str]:
     yield "An order needs each item's exact name, its variant if it has several, and a quantity."
-    if needs_delivery:
-        yield "It also needs a phone number and a delivery address. A name and a note are optional."
+    if terms.required:
+        yield f"It also needs {' and '.join(WANTED[each] for each in terms.required)}."
+        yield "Those of their last order are filled in for you, so ask only for what a call finds missing."
     else:
         yield "A name, phone number, address and note are optional: pass on those that the user gives."
-    yield "The total that create_order gives is for the goods alone, without any shipping fee."
+    if not terms.shipping:
+        yield "The total that create_order gives is for the goods alone, without any shipping fee."
     if Mode.ASK_CUSTOMER in asked:
         yield "create_order shows the user a summary and takes their yes."
     if Mode.ASK_STAFF in asked:

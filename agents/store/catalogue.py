@@ -7,7 +7,7 @@ the only "iPhone 15 Case".
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from django.db.models import Q
@@ -20,7 +20,7 @@ from agents.store.variants import fit, label, matching_indexes
 from console.models import Shop
 from knowledge.layouts.entries import Kind, Variant
 from knowledge.models import Record
-from knowledge.money import money
+from knowledge.money import money, resolve_currency
 from knowledge.search import search
 
 MAX_PRICE = Decimal(10) ** 12  # With the limits on an order's size, any total fits its column.
@@ -87,9 +87,12 @@ def alternatives(shop: Shop, offer: Offer, stock: Stock) -> tuple[Choice, ...]:
 
 
 def on_sale(shop: Shop, record: Goods) -> list[Variant]:
-    """Return a product's variants at today's prices."""
+    """Return a product's variants at today's prices, in the shop's currency where they state none."""
     today = timezone.localdate(timezone=shop.zone)
-    return [variant.on(today) for variant in record.entry.variants]
+    return [
+        replace(variant.on(today), currency=resolve_currency(variant.currency, shop.currency))
+        for variant in record.entry.variants
+    ]
 
 
 def find_offer(shop: Shop, product: str, variant: str, lookup: ProductLookup | None = None) -> Offer:
@@ -105,7 +108,7 @@ def find_offer(shop: Shop, product: str, variant: str, lookup: ProductLookup | N
     chosen = [named[index] for index in matching_indexes([offer.variant.options for offer in named], variant)]
     chosen = chosen or [offer for offer in named if _otherwise_describes(variant, offer)]
     if len(chosen) != 1:
-        raise _unclear_variant(variant, chosen, named)
+        raise unclear_variant(variant, chosen, named)
     return chosen[0]
 
 
@@ -222,7 +225,7 @@ def _unknown_product(shop: Shop, product: str, records: Sequence[Goods], likely:
     return Declined(f'No product is called "{product}". {advice}', obstacle)
 
 
-def _unclear_variant(variant: str, chosen: Sequence[Offer], named: Sequence[Offer]) -> Declined:
+def unclear_variant(variant: str, chosen: Sequence[Offer], named: Sequence[Offer]) -> Declined:
     offers = chosen or named
     stock = Stock({offer.record for offer in offers})
     title = offers[0].record.title[:MAX_NAME]

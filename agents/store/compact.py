@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agents.store.reports import Choice, Findings, Found, FoundVariant, Line, Obstacle, OrderReport, Orders
+from agents.store.reports import Choice, Costs, Findings, Found, FoundVariant, Line, Obstacle, Orders
 from agents.store.variants import label
 from knowledge.tables.cells import fold
 
@@ -27,10 +27,10 @@ def compact(tool: str, result: Data) -> Data:
             return result | {"results": [*map(_found, Findings.model_validate(result).results)]}
         if tool == "get_order":
             return result | {"orders": [*map(_order, Orders.model_validate(result).orders)]}
-        if tool == "create_order" and "choices" in result:
+        if tool in ("create_order", "quote_order", "change_order") and "choices" in result:
             return result | _choices(Obstacle.model_validate(result).choices)
-        if tool in ("create_order", "cancel_order"):
-            return result | _order(OrderReport.model_validate(result))
+        if tool in ("create_order", "cancel_order", "quote_order", "change_order"):
+            return result | _order(Costs.model_validate(result))
     except ValidationError:
         pass
     return result
@@ -92,7 +92,7 @@ def _choices(choices: Sequence[Choice]) -> Data:
     return {"choices": {"product": choices[0].product, "variants": lines} if is_one_product else lines}
 
 
-def _order(order: OrderReport) -> Data:
+def _order(order: Costs) -> Data:
     return {**order.data(), "items": [*map(_item, order.items)]}
 
 

@@ -1,61 +1,102 @@
-"""Places, finds, reports and closes the built-in store's orders, and changes the store's settings."""
+"""Places, finds and cancels the built-in store's orders."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from datetime import timedelta
+from decimal import Decimal
 from uuid import UUID
 
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db import transaction
 from django.db.models import IntegerField, Q, QuerySet
 from django.db.models.functions import Cast
+from django.utils import timezone
 
-from agents.models import Channel, Conversation, Order, OrderLine, Ownership, Principal, Store
-from agents.store.catalogue import Offer
-from agents.store.pricing import price_lines
-from agents.store.remote import RemoteLine
-from agents.store.reports import MAX_NAME, Declined, Line, Obstacle, OrderReport, Problem
+from agents.models import Channel, Conversation, Order, OrderEvent, OrderLine, Ownership, Principal, Store
+from agents.store.quotes import Quote
+from agents.store.reports import Declined, Obstacle, Problem
 from agents.store.requests import OrderRequest
-from agents.store.stock import open_counts
+from agents.store.stock import move_stock, open_counts
+from agents.store.terms import PaymentMethod, Terms, read_terms
 from console import live
-from console.changes import Actor, announce
 from console.models import Shop
 from console.prepared import Among
-from knowledge.models import Record
-from knowledge.money import money
+
+_CLOSED: dict[str, Problem] = {
+    Order.Status.CANCELLED: Problem.CANCELLED,
+    Order.Status.SHIPPED: Problem.SHIPPED,
+}
 
 
 @transaction.atomic
 def place(
-    shop: Shop,
-    principal: Principal,
-    conversation: Conversation,
-    call_id: UUID,
-    request: OrderRequest,
-    offers: Sequence[Offer],
+    conversation: Conversation, call_id: UUID, request: OrderRequest, price: Callable[[Terms], Quote]
 ) -> Order:
-    """Place an order under the store's lock. Repeating a `call_id` returns the order that it placed."""
-    store, _ = Store.objects.select_for_update().get_or_create(shop=shop)
+    """Place an order. Repeating a `call_id` returns the order that it placed.
+
+    `price` is called under the store's lock, so the stock and the code's uses that it sees stay true.
+    """
+    shop = conversation.agent.shop
+    store = lock_store(shop)
     if placed := Order.objects.filter(shop=shop, placed_by=call_id).first():
         return placed
-    open_counts([offer.record for offer in offers if isinstance(offer.record, Record)])
-    lines = price_lines(shop, request, offers)
+    terms = read_terms(shop, store.terms)
+    quote = price(terms)
+    open_counts([line.record for line in quote.lines if line.record])
     store.last_number += 1
     store.save(update_fields=["last_number"])
-    order = Order.objects.create(
+    is_prepaid = quote.total and quote.method not in (None, PaymentMethod.CASH)
+    order = Order(
         shop=shop,
         number=store.last_number,
-        principal=principal,
+        principal=conversation.principal,
         conversation=conversation,
-        total=sum(line.total for line in lines),
-        currency=offers[0].variant.currency,
+        currency=quote.currency,
+        discount_code=quote.code and quote.code.model_dump(mode="json"),
+        payment_method=quote.method or "",
+        pay_by=timezone.now() + timedelta(hours=terms.hours_to_pay) if is_prepaid else None,
         placed_by=call_id,
         is_test=conversation.channel == Channel.CONSOLE,
-        **request.model_dump(exclude={"items"}),
+        **request.details,
     )
-    for line in lines:
-        line.order = order
-    OrderLine.objects.bulk_create(lines)
-    live.publish(shop.pk, "orders", "overview")
+    save_quote(order, quote)
+    move_stock(order, ((line, line.quantity) for line in quote.lines))
     return order
+
+
+def save_quote(order: Order, quote: Quote) -> None:
+    """Save an order with a quote's lines and amounts, in place of any that it had."""
+    order.discount, order.total = quote.discount, quote.total
+    order.shipping, order.is_shipping_extra = quote.shipping.fee, quote.shipping.is_extra
+    order.save()
+    order.lines.all().delete()
+    for line in quote.lines:
+        line.pk, line.order = None, order
+    OrderLine.objects.bulk_create(quote.lines)
+    live.publish(order.shop_id, "orders", "overview", "inbox")
+
+
+def lock_store(shop: Shop) -> Store:
+    """Lock a shop's store until the transaction ends. Any conversation is locked before it, never after."""
+    return Store.objects.select_for_update().get_or_create(shop=shop)[0]
+
+
+def lock(order: Order) -> None:
+    """Lock an order's store, and read the order again."""
+    lock_store(order.shop)
+    order.refresh_from_db()
+
+
+def add_event(
+    order: Order,
+    kind: OrderEvent.Kind,
+    by: str = "",
+    amount: Decimal | None = None,
+    call_id: UUID | None = None,
+) -> None:
+    """Save a locked order, and add what happened to its timeline."""
+    order.save()
+    order.events.create(kind=kind, by=by, amount=amount, call_id=call_id)
+    live.publish(order.shop_id, "orders", "overview", "inbox")
 
 
 def visible_orders(principal: Principal) -> QuerySet[Order]:
@@ -78,53 +119,23 @@ def may_see_delivery(order: Order, principal: Principal) -> bool:
 
 
 def require_open(order: Order) -> None:
-    """Raise `Declined` if an order is already cancelled or fulfilled."""
-    if order.status != Order.Status.PLACED:
-        problem = Problem.CANCELLED if order.status == Order.Status.CANCELLED else Problem.FULFILLED
+    """Raise `Declined` if an order has been cancelled or has left the shop."""
+    if order.status not in Order.OPEN:
+        problem = _CLOSED.get(order.status, Problem.FULFILLED)
         message = f"Order {order.number} is already {order.status}, so it was not changed."
         raise Declined(message, Obstacle(problem=problem), (subject(order),))
 
 
 @transaction.atomic
-def close(order: Order, status: Order.Status, call_id: UUID | None = None) -> None:
-    """Mark an order cancelled or fulfilled. If two callers close it at once, the second is declined."""
-    order.status = Order.objects.select_for_update().get(pk=order.pk).status
+def cancel(
+    order: Order, kind: OrderEvent.Kind = OrderEvent.Kind.CANCELLED, by: str = "", call_id: UUID | None = None
+) -> None:
+    """Cancel an open order, which releases its stock. Of two callers at once, the second is declined."""
+    lock(order)
     require_open(order)
-    order.status, order.cancelled_by = status, call_id
-    order.save(update_fields=["status", "cancelled_by"])
-    live.publish(order.shop_id, "orders", "overview")
+    order.status, order.cancelled_by, order.pay_by = Order.Status.CANCELLED, call_id, None
+    add_event(order, kind, by, call_id=call_id)
 
 
 def subject(order: Order) -> str:
     return f"order:{order.number}"
-
-
-def line_report(line: OrderLine | RemoteLine, currency: str) -> Line:
-    return Line(
-        product=line.product[:MAX_NAME],
-        variant=line.variant[:MAX_NAME],
-        sku=line.sku[:MAX_NAME],
-        quantity=line.quantity,
-        unit_price=money(line.unit_price, currency),
-    )
-
-
-def report(order: Order, reader: Principal | None = None) -> OrderReport:
-    """Describe an order for a tool's result. It has delivery details only for a reader who may see them."""
-    delivery = {"name": order.name, "phone": order.phone, "address": order.address, "note": order.note}
-    return OrderReport(
-        number=order.number,
-        state=str(order.status),
-        placed_on=order.placed_at.astimezone(order.shop.zone).date().isoformat(),
-        items=tuple(line_report(line, order.currency) for line in order.lines.all()),
-        total=money(order.total, order.currency),
-        is_test=order.is_test,
-        **(delivery if reader and may_see_delivery(order, reader) else {}),
-    )
-
-
-@transaction.atomic
-def ask_for_delivery_details(actor: Actor, shop: Shop, needed: bool) -> None:
-    Store.objects.update_or_create(shop=shop, defaults={"needs_delivery_details": needed})
-    summary = f"made delivery details {'required' if needed else 'optional'} for orders"
-    announce(shop, actor, "store.update", "store", summary)

@@ -1,9 +1,9 @@
-"""Prices a requested order from the catalogue, or declines it for the first problem found."""
+"""Prices an order's items from the catalogue, or declines it for the first problem found."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from agents.models import OrderLine, Store
+from agents.models import OrderLine
 from agents.store.catalogue import (
     MAX_VARIANT_CHOICES,
     Offer,
@@ -19,8 +19,6 @@ from agents.store.variants import label
 from console.models import Shop
 from knowledge.models import Record
 
-MIN_PHONE_DIGITS = 7
-
 
 def find_offers(shop: Shop, request: OrderRequest, lookup: ProductLookup | None = None) -> list[Offer]:
     """Find the offer for each item of a request. This searches, so call it before taking the store's lock."""
@@ -32,7 +30,7 @@ def find_offers(shop: Shop, request: OrderRequest, lookup: ProductLookup | None 
 
 
 def price_lines(shop: Shop, request: OrderRequest, offers: Sequence[Offer]) -> list[OrderLine]:
-    """Check stock and delivery details, and return the order's lines, priced but not saved.
+    """Check stock, and return the order's lines, priced but not saved.
 
     For a connected store they are saved only in a test order.
     """
@@ -40,16 +38,16 @@ def price_lines(shop: Shop, request: OrderRequest, offers: Sequence[Offer]) -> l
     lines = []
     for position, (item, offer) in enumerate(zip(request.items, offers, strict=True), 1):
         with _for_item(position):
-            lines.append(_price_line(shop, offer, item.quantity, stock))
+            lines.append(price_line(shop, offer, item.quantity, stock))
     if len({offer.variant.currency for offer in offers}) > 1:
         message = "These items are priced in different currencies. Order them separately."
         raise Declined(message, Obstacle(problem=Problem.CURRENCY))
-    if Store.objects.filter(shop=shop, needs_delivery_details=True).exists():
-        _require_delivery_details(request)
     return lines
 
 
-def _price_line(shop: Shop, offer: Offer, quantity: int | None, stock: Stock) -> OrderLine:
+def price_line(shop: Shop, offer: Offer, quantity: int | None, stock: Stock) -> OrderLine:
+    """Return a line for an offer at today's price, and take its units from `stock`."""
+
     def declined(problem: Problem, message: str, choices: tuple[Choice, ...] = ()) -> Declined:
         shown, left_out = choices[:MAX_VARIANT_CHOICES], len(choices[MAX_VARIANT_CHOICES:])
         about = offer.choice(stock)
@@ -68,7 +66,7 @@ def _price_line(shop: Shop, offer: Offer, quantity: int | None, stock: Stock) ->
         raise declined(Problem.QUANTITY, f"Give the quantity of {offer.name}, or ask the customer for it.")
     stock.take(offer.record, offer.variant, quantity)
     return OrderLine(
-        record_id=offer.record.pk if isinstance(offer.record, Record) else None,
+        record=offer.record if isinstance(offer.record, Record) else None,
         variant_key=offer.variant.key,
         product=offer.record.title,
         variant=label(offer.variant.options),
@@ -76,19 +74,6 @@ def _price_line(shop: Shop, offer: Offer, quantity: int | None, stock: Stock) ->
         quantity=quantity,
         unit_price=price,
     )
-
-
-def _require_delivery_details(request: OrderRequest) -> None:
-    has_phone = sum(map(str.isdigit, request.phone)) >= MIN_PHONE_DIGITS
-    if has_phone and request.address:
-        return
-    if has_phone:
-        problem, needed = Problem.ADDRESS, "a delivery address"
-    elif request.address:
-        problem, needed = Problem.PHONE, "a phone number"
-    else:
-        problem, needed = Problem.DELIVERY, "a phone number and a delivery address"
-    raise Declined(f"This shop needs {needed} for an order. Ask the customer.", Obstacle(problem=problem))
 
 
 @contextmanager

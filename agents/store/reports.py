@@ -76,23 +76,64 @@ class Line(Report, frozen=True):
 
 
 class OrderState(StrEnum):
-    """The state of an order. Orders in the built-in store are only placed, fulfilled or cancelled."""
+    """The state of an order. Only one in a connected store is ever unpaid or cancelling."""
 
     UNPAID = N_("unpaid")
     PLACED = N_("placed")
+    PACKED = N_("packed")
     SHIPPED = N_("shipped")
+    DELIVERED = N_("delivered")
     FULFILLED = N_("fulfilled")
+    RETURNED = N_("returned")
     CANCELLING = N_("cancelling")
     CANCELLED = N_("cancelled")
 
 
-class OrderReport(Report, frozen=True):
+class PaymentState(StrEnum):
+    UNPAID = "unpaid"
+    PARTLY_PAID = "partly_paid"
+    PAID = "paid"
+    PARTLY_REFUNDED = "partly_refunded"
+    REFUNDED = "refunded"
+
+
+class Costs(Report, frozen=True):
+    """Items and their total. What it is made of is set only where that is more than the items."""
+
+    items: tuple[Line, ...]
+    subtotal: str = ""
+    discount_code: str = ""
+    discount: str = ""
+    shipping: str = ""
+    shipping_is_extra: bool = False
+    """Whether a shipping fee comes on top of the total."""
+    total: str
+    payment_method: str = ""
+
+    @property
+    def contents(self) -> str:
+        return ", ".join(line.label for line in self.items)
+
+
+class QuoteReport(Costs, frozen=True):
+    other_ways_to_pay: tuple[str, ...] = ()
+    name: str = ""
+    phone: str = ""
+    address: str = ""
+    missing: tuple[str, ...] = ()
+    """The details that an order would still need."""
+
+
+class OrderReport(Costs, frozen=True):
     number: int | str
     """The order's number: an integer in the built-in store, and text in a connected one."""
     state: str
     placed_on: str
-    items: tuple[Line, ...]
-    total: str
+    payment_state: PaymentState | None = None
+    amount_paid: str = ""
+    amount_due: str = ""
+    amount_refunded: str = ""
+    refund_due: str = ""
     name: str = ""
     phone: str = ""
     address: str = ""
@@ -100,10 +141,6 @@ class OrderReport(Report, frozen=True):
     tracking: str = ""
     items_left_out: int = 0
     is_test: bool = False
-
-    @property
-    def contents(self) -> str:
-        return ", ".join(line.label for line in self.items)
 
 
 class Orders(Report, frozen=True):
@@ -121,6 +158,15 @@ class Problem(StrEnum):
     PHONE = "missing_phone"
     ADDRESS = "missing_address"
     DELIVERY = "missing_phone_and_address"
+    NAME = "missing_name"
+    BAD_PHONE = "invalid_phone"
+    BAD_ADDRESS = "incomplete_address"
+    REGION = "no_delivery_there"
+    CODE = "unusable_code"
+    CODE_MINIMUM = "under_code_minimum"
+    PAYMENT = "unknown_way_to_pay"
+    WHICH_LINE = "unclear_item"
+    NO_CHANGE = "nothing_to_change"
     NO_ORDER = "unknown_order"
     PROOF = "unproven_order"
     CANCELLED = "already_cancelled"
@@ -149,6 +195,11 @@ class Obstacle(Report, frozen=True):
     about: Choice | None = None
     choices: tuple[Choice, ...] = ()
     choices_left_out: int = 0
+    missing: tuple[str, ...] = ()
+    """Each detail that the order lacks: "name", "phone" or "address"."""
+    regions: tuple[str, ...] = ()
+    minimum: str = ""
+    ways_to_pay: tuple[str, ...] = ()
 
 
 MAX_NAME = 300

@@ -2,15 +2,22 @@
 
 import json
 import re
+from operator import not_
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
 
+from agents.store.terms import PaymentMethod
 from console.text import normalized
 
 MAX_ITEMS = 20
 MAX_QUANTITY = 10_000
 
+_PAYMENT_NAMES = {
+    **dict.fromkeys(("cod", "cash"), PaymentMethod.CASH),
+    **dict.fromkeys(("transfer", "bank", "vietqr", "qr"), PaymentMethod.TRANSFER),
+    **dict.fromkeys(("stripe", "credit_card"), PaymentMethod.CARD),
+}
 _UNSTORABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -47,6 +54,11 @@ def _order_code(value: object) -> object:
     if len(codes) != 1 or not codes[0].isascii():
         raise ValueError("Give one order's number as text, just as the customer has it")
     return codes[0]
+
+
+def _payment_method(value: object) -> object:
+    name = re.sub(r"\W+", "_", value.strip().lower()) if isinstance(value, str) else value
+    return _PAYMENT_NAMES.get(name, name) or None if isinstance(name, str) else name
 
 
 Text = Annotated[str, BeforeValidator(_one_line)]
@@ -91,14 +103,88 @@ class OrderRequest(BaseModel, frozen=True):
     phone: Text = Field("", max_length=40, description="If the customer gave it")
     address: Text = Field("", max_length=500, description="If the customer gave it")
     note: Text = Field("", max_length=1000)
+    # Left out of a call's fingerprint while empty, so that it is the same as in version 1.
+    discount_code: Text = Field(
+        "",
+        max_length=60,
+        description="Only one that the customer gave",
+        validation_alias=AliasChoices("discount_code", "coupon", "code"),
+        exclude_if=not_,
+    )
+    payment: Annotated[PaymentMethod | None, BeforeValidator(_payment_method)] = Field(
+        None,
+        description="Only if the customer chose one",
+        validation_alias=AliasChoices("payment", "payment_method"),
+        exclude_if=not_,
+    )
 
     @model_validator(mode="before")
     @classmethod
     def _as_a_list(cls, given: Any) -> Any:
-        """Make `items` a list. Small models write a single item by itself, or the list as a string."""
+        return _with_item_list(given, ("product", "sku"))
+
+    @property
+    def details(self) -> dict[str, str]:
+        return self.model_dump(include={"name", "phone", "address", "note"}, exclude_defaults=True)
+
+
+class ItemChange(BaseModel, frozen=True):
+    product: Text = Field(
+        "",
+        max_length=300,
+        description="Which item, if the order has several. Add its present variant if two share a name",
+        validation_alias=AliasChoices("product", "sku", "product_name"),
+    )
+    variant: Text = Field(
+        "",
+        max_length=300,
+        description="The new size or colour",
+        validation_alias=AliasChoices("variant", "size", "colour", "color"),
+    )
+    quantity: int | None = Field(
+        None,
+        ge=0,
+        le=MAX_QUANTITY,
+        description="The new quantity in all. 0 removes the item",
+        validation_alias=AliasChoices("quantity", "qty"),
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _join_options(cls, given: Any) -> Any:
+        """Put a size and a colour that are given apart into `variant`, so that neither is lost."""
         if not isinstance(given, dict):
             return given
-        items = given.get("items", given if "product" in given or "sku" in given else [])
-        if isinstance(items, str) and len(items) < 20_000 and items.count("[") + items.count("{") < 100:
-            items = json.loads(items)
-        return {**given, "items": [items] if isinstance(items, dict) else items}
+        options = {name: given[name] for name in ("variant", "size", "colour", "color") if given.get(name)}
+        return {**given, "variant": options} if len(options) > 1 else given
+
+
+class OrderChange(BaseModel, frozen=True):
+    """What is to be different in an order. Whatever is left out stays."""
+
+    items: list[ItemChange] = Field([], max_length=MAX_ITEMS, description="Only those that change")
+    name: Text = Field("", max_length=200, description="The new recipient")
+    phone: Text = Field("", max_length=40, description="The new phone number")
+    address: Text = Field("", max_length=500, description="The new address, in full")
+    detail: Text = Field(
+        "", max_length=200, exclude=True, description="The order's present phone number, if it is asked for"
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_a_list(cls, given: Any) -> Any:
+        return _with_item_list(given, ("variant", "size", "colour", "color", "quantity"))
+
+    @property
+    def details(self) -> dict[str, str]:
+        return self.model_dump(include={"name", "phone", "address"}, exclude_defaults=True)
+
+
+def _with_item_list(given: Any, item_keys: tuple[str, ...]) -> Any:
+    """Make `items` a list. Small models write a single item by itself, or the list as a string."""
+    if not isinstance(given, dict):
+        return given
+    items = given.get("items", given if given.keys() & {*item_keys} else [])
+    if isinstance(items, str) and len(items) < 20_000 and items.count("[") + items.count("{") < 100:
+        items = json.loads(items)
+    return {**given, "items": [items] if isinstance(items, dict) else items or []}

@@ -1,4 +1,4 @@
-"""Tracks stock: what is left of a variant is its last count, less everything sold since.
+"""Tracks stock: what is left of a variant is its last count, less what orders have taken since.
 
 A count comes from a new number in a published file, or from staff. A product has no stored count until it is
 first sold or counted by staff. Until then, the number in its file applies.
@@ -12,7 +12,7 @@ from datetime import datetime
 from django.db import transaction
 from django.utils import timezone
 
-from agents.models import Order, StockCount
+from agents.models import Order, OrderLine, StockCount, StockMove
 from agents.store.remote import Product
 from console.changes import Actor, announce
 from console.errors import Refusal
@@ -25,12 +25,11 @@ Goods = Record | Product
 
 _COUNTS = f"""
 SELECT source_id, key, variant_key, stated, units, at, by, (
-    SELECT coalesce(sum(line.quantity), 0) FROM knowledge_record record
-        JOIN agents_orderline line ON line.record_id = record.id
-        JOIN agents_order sold ON sold.id = line.order_id
-    WHERE record.source_id = latest.source_id AND record.key = latest.key
-        AND line.variant_key = latest.variant_key AND sold.placed_at >= latest.at
-        AND NOT sold.is_test AND sold.status <> '{Order.Status.CANCELLED}'
+    SELECT coalesce(sum(move.units), 0) FROM agents_stockmove move
+        JOIN agents_order sold ON sold.id = move.order_id
+    WHERE move.source_id = latest.source_id AND move.key = latest.key
+        AND move.variant_key = latest.variant_key AND move.at >= latest.at
+        AND sold.status <> '{Order.Status.CANCELLED}'
 )
 FROM (
     SELECT DISTINCT ON (source_id, key, variant_key) * FROM agents_stockcount
@@ -82,6 +81,32 @@ class Stock:
     def take(self, record: Goods, variant: Variant, quantity: int) -> None:
         """Subtract units in memory only, so that an order's later items see what its earlier ones need."""
         self._sold[record.pk, variant.key] += quantity
+
+    def give_back(self, move: StockMove, record: Record, units: int) -> None:
+        """Add part of a move back in memory only. It adds nothing to a count that was made after it."""
+        count = self._counts.get((record.pk, move.variant_key))
+        if count and count.at and move.at >= count.at:
+            self._sold[record.pk, move.variant_key] -= units
+
+
+def move_stock(order: Order, taken: Iterable[tuple[OrderLine, int]]) -> None:
+    """Record that an order takes these units of its lines now, or gives them back if they are negative.
+
+    The caller holds the store's lock. A test order takes nothing.
+    """
+    now = timezone.now()
+    StockMove.objects.bulk_create(
+        StockMove(
+            order=order,
+            source_id=line.record.source_id,
+            key=line.record.key,
+            variant_key=line.variant_key,
+            units=units,
+            at=now,
+        )
+        for line, units in taken
+        if line.record and units and not order.is_test
+    )
 
 
 def variants_sharing_stock(record: Goods, variant: Variant) -> list[Variant]:

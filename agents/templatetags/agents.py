@@ -27,7 +27,7 @@ from console.templatetags.ui import badge
 from console.translation import localize
 from knowledge.money import money
 
-ORDER_TONES = {"placed": "open", "fulfilled": "good", "cancelled": "plain"}
+ORDER_TONES = {"delivered": "good", "fulfilled": "good", "returned": "plain", "cancelled": "plain"}
 APPROVAL_TONES = {"waiting": "open", "approved": "good", "declined": "bad"}
 FINDINGS = {
     None: ("warn", gettext_lazy("Outcome unknown")),
@@ -163,7 +163,7 @@ def mode_badge(mode: Mode) -> SafeString:
 
 @register.simple_tag
 def order_badge(order: Order) -> SafeString:
-    status = badge(ORDER_TONES[order.status], order.get_status_display())
+    status = badge(ORDER_TONES.get(order.status, "open"), order.get_status_display())
     return (
         format_html('<span class="chip">{}</span> {}', pgettext("order", "Test"), status)
         if order.is_test

@@ -70,6 +70,11 @@ class Context:
         return turn
 
     @property
+    def staff_label(self) -> str:
+        """Who is acting, for an order's timeline. Empty for a customer, whose label may have to be erased."""
+        return self.principal.label if self.principal.is_staff else ""
+
+    @property
     def request(self) -> str:
         """The message that led to this call, which after an approval is not its turn's own."""
         call = Call.objects.filter(uid=self.call_id).first()

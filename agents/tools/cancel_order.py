@@ -1,4 +1,4 @@
-"""Cancels an order that has not been fulfilled, or a request that still waits for staff."""
+"""Cancels an order that has not been sent, or a request that still waits for staff."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,6 +20,7 @@ from agents.llm.router.order_matching import OrderDescription
 from agents.models import Approval, Call, Order
 from agents.models.approvals import staff_requests
 from agents.store import orders, proposals
+from agents.store.order_reports import report
 from agents.store.remote import RemoteOrder
 from agents.store.reports import Declined, OrderReport, OrderState
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
@@ -49,9 +50,9 @@ class _CancelOrderBase(Tool[Arguments]):
     name = "cancel_order"
     label = "Cancel orders"
     description = (
-        "Cancel a whole order when the customer asks to. Where the shop wants a yes, this call takes it. A "
-        "fulfilled order cannot be cancelled. A placed order cannot be edited: to swap or change anything, "
-        "cancel it, and once that has succeeded call create_order with everything that they still want."
+        "Cancel a whole order when the customer asks to. Where the shop wants a yes, this call takes it. An "
+        "order that has been sent cannot be cancelled. To swap a product for another, cancel the order, and "
+        "once that has succeeded call create_order with everything that they still want."
     )
     changes = True
     for_customers = True
@@ -91,18 +92,18 @@ class CancelOrder(_CancelOrderBase[Cancellation]):
             with context.fenced():
                 is_by_shop = context.principal.is_staff and order.principal != context.principal
                 customers = order.conversation.lock() if is_by_shop else None
-                orders.close(order, Order.Status.CANCELLED, context.call_id)
+                orders.cancel(order, by=context.staff_label, call_id=context.call_id)
                 if customers:
                     context.notify(customers, *cancellation_news(order))
         except Declined as declined:
             return declined.result
-        return _cancelled_result(orders.report(order, context.principal))
+        return _cancelled_result(report(order, context.principal))
 
     def read_back(self, context: Context, arguments: Cancellation) -> Result | None:
         if not arguments.number:
             return _withdrawal_result(context)
         mine = Order.objects.filter(shop=context.shop, number=arguments.number, cancelled_by=context.call_id)
-        return _cancelled_result(orders.report(order, context.principal)) if (order := mine.first()) else None
+        return _cancelled_result(report(order, context.principal)) if (order := mine.first()) else None
 
 
 class CancelConnectedOrder(
@@ -155,7 +156,7 @@ class CancelConnectedOrder(
 
 def cancellation_news(order: Order) -> tuple[str, Message]:
     """Return the note for the history, and the words for a customer whose order the shop has cancelled."""
-    about = f"{order.number} ({orders.report(order).contents})"
+    about = f"{order.number} ({report(order).contents})"
     words = Notice.CANCELLED_BY_SHOP.message(order=about)
     return f"(The shop cancelled order {order.number}.)", words
 
@@ -166,7 +167,7 @@ def _refuse_if_another_is_meant(context: Context, order: Order) -> Result | None
     if context.principal.is_staff or not (target := cancel_target(text, language_of([text]))):
         return None
     described, goods = OrderDescription.of(target.words, target.lexicon), {}
-    for each in orders.visible_orders(context.principal).filter(status=Order.Status.PLACED):
+    for each in orders.visible_orders(context.principal).filter(status__in=Order.OPEN):
         goods[each.number] = goods_in_order(each)
     named = [number for number in described.best_of(goods) if described.is_explained_by(goods[number])]
     if not (described.words and named) or order.number in named:
@@ -177,15 +178,20 @@ def _refuse_if_another_is_meant(context: Context, order: Order) -> Result | None
     return Result.failed(summary)
 
 
-def _propose_cancellation(context: Context, order: Order | RemoteOrder) -> Proposal:
-    proposal = proposals.propose_cancellation(order)
-    invoiced = Call.objects.filter(
+def is_invoiced(context: Context, proposal: Proposal) -> bool:
+    return Call.objects.filter(
         tool="create_invoice",
         outcome__chain__shop=context.shop,
         outcome__subjects__overlap=[*proposal.subjects],
         outcome__status=Status.SUCCESS,
+    ).exists()
+
+
+def _propose_cancellation(context: Context, order: Order | RemoteOrder) -> Proposal:
+    proposal = proposals.propose_cancellation(order)
+    return (
+        proposal.model_copy(update={"needs_staff": INVOICED}) if is_invoiced(context, proposal) else proposal
     )
-    return proposal.model_copy(update={"needs_staff": INVOICED}) if invoiced.exists() else proposal
 
 
 def _propose_withdrawal(context: Context) -> Proposal | Result:
@@ -198,7 +204,7 @@ def _propose_withdrawal(context: Context) -> Proposal | Result:
         detail=meant.proposal.detail,
         subjects=(f"approval:{meant.uid}",),
     )
-    if len(requests) > 1 or context.principal.orders.filter(status=Order.Status.PLACED).exists():
+    if len(requests) > 1 or context.principal.orders.filter(status__in=Order.OPEN).exists():
         return proposal.with_warning(
             "The customer may mean another order.", phrase("If you meant another order, say which.")
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
@@ -12,32 +13,33 @@ from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import SellingConnector
 from agents.connectors.commerce.orders import OrderAccess
-from agents.connectors.errors import before_writing
 from agents.models import Call, Channel, Order
-from agents.policy.visibility import visibility
-from agents.store import orders, proposals
-from agents.store.catalogue import RECORD, Offer
-from agents.store.pricing import find_offers, price_lines
-from agents.store.remote import Product, RemoteOrder
-from agents.store.reports import Declined, OrderReport, Problem
+from agents.store import delivery, orders, proposals
+from agents.store.catalogue import Offer
+from agents.store.order_reports import report
+from agents.store.pricing import find_offers
+from agents.store.quotes import Quote, quote
+from agents.store.remote import RemoteOrder
+from agents.store.reports import Declined, OrderReport
 from agents.store.requests import OrderRequest
+from agents.store.terms import Terms, terms_of
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
+from agents.tools.pricing_tool import completed, declined_result, products_of
 from console.errors import Refusal
 from console.text import N_
 
-CANDIDATES = 20
 RECENT, MAX_RECENT = timedelta(days=1), 50
 CLOCK_DRIFT = timedelta(minutes=10)
-SHOWS_CATALOGUE = (Problem.PRODUCT, Problem.VARIANT, Problem.WHICH_VARIANT, Problem.QUANTITY, Problem.STOCK)
 CHANGED = "Nothing was ordered: the catalogue changed just now. Try again."
+REMEMBERED = N_("The delivery details are from their last order.")
 
 
 class _CreateOrderBase(Tool[OrderRequest]):
     name = "create_order"
     label = "Place orders"
     description = (
-        "Place an order when the customer asks to buy something. Prices come from the catalogue. "
+        "Place an order when the customer asks to buy something. It works out prices and shipping. "
         "Where the shop wants a yes, this call shows the customer a summary and takes the yes itself, so do "
         "not ask first. If something is missing or unclear, nothing is ordered and the result says what to "
         "ask. To change an order that still waits for the yes, call again with all its items."
@@ -46,7 +48,7 @@ class _CreateOrderBase(Tool[OrderRequest]):
     changes = True
     for_customers = True
     is_personal = True
-    figures = proposals.FIGURES
+    figures = proposals.QUOTE_FIGURES
 
     def confirmation(self, result: Result) -> Text:
         order = OrderReport.model_validate(result.data)
@@ -59,41 +61,35 @@ class _CreateOrderBase(Tool[OrderRequest]):
         return (placed, " ", phrase("It is a test order, which takes no stock.")) if order.is_test else placed
 
     def propose(self, context: Context, arguments: OrderRequest) -> Proposal | Result:
+        terms = terms_of(context.shop)
+        request = completed(context, arguments, terms)
         try:
-            proposal = _proposal_for(context, arguments, self._offers(context, arguments))
+            quoted = _full_quote(context, terms, request, self._offers(context, request))
         except Declined as declined:
-            return _declined_result(context, declined)
-        is_chat = (
-            not context.conversation.is_tool_calls_only
-        )  # A program's repeats are told apart by their keys.
-        return (
-            proposals.warn_if_repeated(proposal, _recent_orders(context, arguments)) if is_chat else proposal
-        )
+            return declined_result(context, declined)
+        proposal = proposals.propose_order(request, quoted)
+        if request != arguments:  # The customer has not seen them in this chat.
+            proposal = proposal.model_copy(update={"needs_customer": REMEMBERED})
+        if context.conversation.is_tool_calls_only:  # A program's repeats are told apart by their keys.
+            return proposal
+        return proposals.warn_if_repeated(proposal, _recent_orders(context, request))
 
-    def _offers(self, context: Context, arguments: OrderRequest) -> list[Offer]:
-        return find_offers(context.shop, arguments)
-
-    def _agreed_offers(self, context: Context, arguments: OrderRequest) -> list[Offer]:
-        """Look the items up again, and refuse if they no longer match what was confirmed."""
-        offers = self._offers(context, arguments)
-        if not context.proposal or _proposal_for(context, arguments, offers).facts != context.proposal.facts:
-            raise Refusal(CHANGED)
-        return offers
+    def _offers(self, context: Context, request: OrderRequest) -> list[Offer]:
+        return find_offers(context.shop, request)
 
     def _place_in_built_in_store(self, context: Context, arguments: OrderRequest) -> Result:
+        request = completed(context, arguments, terms_of(context.shop))
         try:
-            offers = self._agreed_offers(context, arguments)
+            price = partial(_agreed_quote, context, request, self._offers(context, request))
             with context.fenced():
-                order = orders.place(
-                    context.shop, context.principal, context.conversation, context.call_id, arguments, offers
-                )
+                order = orders.place(context.conversation, context.call_id, request, price)
         except Declined as declined:
-            return _declined_result(context, declined)
-        return _placed_result(orders.report(order, context.principal))
+            return declined_result(context, declined)
+        return _placed_result(report(order, context.principal))
 
     def _find_in_built_in_store(self, context: Context) -> Result | None:
         order = Order.objects.filter(shop=context.shop, placed_by=context.call_id).first()
-        return _placed_result(orders.report(order, context.principal)) if order else None
+        return _placed_result(report(order, context.principal)) if order else None
 
 
 class CreateOrder(_CreateOrderBase):
@@ -114,17 +110,19 @@ class CreateConnectedOrder(_CreateOrderBase, Connected[SellingConnector, OrderRe
     def is_offered(self) -> bool:
         return isinstance(self._provider, SellingConnector)
 
-    def _offers(self, context: Context, arguments: OrderRequest) -> list[Offer]:
-        return find_offers(context.shop, arguments, self._products_named)
+    def _offers(self, context: Context, request: OrderRequest) -> list[Offer]:
+        return find_offers(context.shop, request, products_of(self.provider))
 
     def act(self, context: Context, arguments: OrderRequest) -> Result:
         if context.conversation.channel == Channel.CONSOLE:  # The store would take a test for a real order.
             return self._place_in_built_in_store(context, arguments)
+        terms = terms_of(context.shop)
+        request = completed(context, arguments, terms)
         try:
-            lines = price_lines(context.shop, arguments, self._agreed_offers(context, arguments))
+            quoted = _agreed_quote(context, request, self._offers(context, request), terms)
         except Declined as declined:
-            return _declined_result(context, declined)
-        return self._record_owner(context, self.provider.place(context.call_id, arguments, lines))
+            return declined_result(context, declined)
+        return self._record_owner(context, self.provider.place(context.call_id, request, quoted))
 
     def look_up(self, context: Context, arguments: OrderRequest) -> Result | None:
         if test := self._find_in_built_in_store(context):
@@ -133,33 +131,24 @@ class CreateConnectedOrder(_CreateOrderBase, Connected[SellingConnector, OrderRe
         order = self.provider.placed_by(context.call_id, began - CLOCK_DRIFT) if began else None
         return self._record_owner(context, order) if order else None
 
-    def _products_named(self, product: str) -> list[Product]:
-        with before_writing():
-            by_id = RECORD.fullmatch(product)
-            ids = [int(by_id[1])] if by_id else self.provider.shortlist(product).ids[:CANDIDATES]
-            return self.provider.products(ids)
-
     def _record_owner(self, context: Context, order: RemoteOrder) -> Result:
         access = OrderAccess(self.provider, context.principal)
         access.record_owner(order)
         return _placed_result(access.report(order, is_new=True))
 
 
-def _proposal_for(context: Context, request: OrderRequest, offers: list[Offer]) -> Proposal:
-    return proposals.propose_order(
-        request, price_lines(context.shop, request, offers), offers[0].variant.currency
-    )
+def _full_quote(context: Context, terms: Terms, request: OrderRequest, offers: list[Offer]) -> Quote:
+    quoted = quote(context.shop, terms, request, offers)
+    delivery.require_details(request, terms)
+    return quoted
 
 
-def _declined_result(context: Context, declined: Declined) -> Result:
-    """Return the store's refusal, without other products, prices or counts if policy closes the catalogue."""
-    obstacle, searches = declined.obstacle, ("search_knowledge", "search_products")
-    if (
-        any(visibility(context.policy, each).visible for each in searches)
-        or obstacle.problem not in SHOWS_CATALOGUE
-    ):
-        return declined.result
-    return Result.failed(f"Nothing was ordered ({obstacle.problem}). Ask the customer.")
+def _agreed_quote(context: Context, request: OrderRequest, offers: list[Offer], terms: Terms) -> Quote:
+    """Price a request again, and refuse if that is no longer what was confirmed."""
+    quoted = _full_quote(context, terms, request, offers)
+    if not context.proposal or proposals.propose_order(request, quoted).facts != context.proposal.facts:
+        raise Refusal(CHANGED)
+    return quoted
 
 
 def _recent_orders(context: Context, request: OrderRequest) -> Iterator[OrderReport]:
@@ -191,11 +180,11 @@ def _recent_orders(context: Context, request: OrderRequest) -> Iterator[OrderRep
             yield order
 
 
-def _placed_result(report: OrderReport) -> Result:
+def _placed_result(order: OrderReport) -> Result:
     return Result.succeeded(
-        N_(f"Placed order {report.number} for {report.contents}, total {report.total}."),
-        data=report.data(),
-        subjects=(f"order:{report.number}",),
+        N_(f"Placed order {order.number} for {order.contents}, total {order.total}."),
+        data=order.data(),
+        subjects=(f"order:{order.number}",),
     )
 
 

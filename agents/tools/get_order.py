@@ -10,6 +10,7 @@ from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import CommerceConnector
 from agents.connectors.commerce.orders import OrderAccess, find_built_in
 from agents.store import orders
+from agents.store.order_reports import report
 from agents.store.reports import Declined, OrderReport, Orders
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
 from agents.tools.base import Arguments, Context, Tool
@@ -60,7 +61,7 @@ class GetOrder(_GetOrderBase[Lookup]):
         except Declined as declined:
             return declined.result
         return _orders_result(
-            [orders.report(order, principal) for order in found],
+            [report(order, principal) for order in found],
             "There are no orders yet." if principal.is_staff else NONE_KNOWN,
             older=visible.count() - RECENT if len(found) > RECENT else 0,
         )

@@ -1,19 +1,16 @@
-"""The pages that list, show and export orders, and set whether an order needs delivery details."""
+"""The pages that list, show and export orders."""
 
 from collections.abc import Iterator
 
-from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
-from agents.models import Order, Store
+from agents.models import Order
 from agents.runtime.order_status import set_status
-from agents.store.orders import ask_for_delivery_details
 from audit.search import order_number
-from console.access import MERCHANTS, ShopRequest, shop_action, shop_view
+from console.access import MERCHANTS, ShopRequest, shop_view
 from console.downloads import Cell, csv_download
 from console.forms import refusal_as_message
 from console.models import Shop
@@ -37,11 +34,8 @@ def matching_orders(shop: Shop, query: str) -> QuerySet[Order]:
 
 @shop_view(MERCHANTS)
 def order_list(request: ShopRequest) -> HttpResponse:
-    context = {
-        "page": page_of(request, matching_orders(request.shop, query_of(request))),
-        "needs_details": Store.objects.filter(shop=request.shop, needs_delivery_details=True).exists(),
-    }
-    return render(request, "agents/orders/list.html", context)
+    page = page_of(request, matching_orders(request.shop, query_of(request)))
+    return render(request, "agents/orders/list.html", {"page": page})
 
 
 @shop_view(MERCHANTS)
@@ -52,13 +46,6 @@ def order_detail(request: ShopRequest, order: int) -> HttpResponse:
             set_status(request.actor, found, request.POST.get("status", ""))
         return redirect("order", request.shop.slug, order)
     return render(request, "agents/orders/detail.html", {"order": found})
-
-
-@shop_action(MERCHANTS)
-def order_settings(request: ShopRequest) -> HttpResponse:
-    ask_for_delivery_details(request.actor, request.shop, "needs_details" in request.POST)
-    messages.success(request, _("Saved."))
-    return redirect("orders", request.shop.slug)
 
 
 @shop_view(MERCHANTS)

@@ -25,17 +25,19 @@ from uuid import uuid4
 import pytest
 
 from agents.base.results import CallStatus
-from agents.models import Approval, Call, Channel, Intervention, Memory, Store, Turn
+from agents.models import Approval, Call, Channel, Intervention, Memory, Turn
 from agents.policy.presets import CUSTOMER_SERVICE, Preset
 from agents.policy.rules import Limit, Rules
 from agents.runtime import approvals, handoffs, inbox, reminders
 from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
+from agents.store.terms import save_terms
 from console import installation
 from console.changes import SYSTEM, Actor
 from tests.agents.conftest import model  # noqa: F401
 from tests.agents.tools.reminders.conftest import clock  # noqa: F401
 from tests.catalogues import publish
+from tests.conftest import NO_TERMS
 from tests.servers.models import Say
 
 HERE = Path(__file__).parent
@@ -74,7 +76,7 @@ def open_shop(folder):
     shop.language = settings.language
     shop.calls_itself, shop.calls_customer = settings.calls_itself, settings.calls_customer
     shop.save()
-    Store.objects.update_or_create(shop=shop, defaults={"needs_delivery_details": True})
+    save_terms(SYSTEM, shop, NO_TERMS.model_copy(update={"needs": ("phone", "address")}))
     for path in sorted((HERE / folder).glob("*.csv")):
         publish(shop, path.read_bytes(), path.name)
     rules = CUSTOMER_SERVICE.rules.model_dump()

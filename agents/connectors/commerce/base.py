@@ -14,7 +14,7 @@ from agents.connectors import ownership
 from agents.connectors.base import Family
 from agents.connectors.client import HttpConnector
 from agents.connectors.errors import Rejected, UnknownOutcomeError
-from agents.models import OrderLine
+from agents.store.quotes import Quote
 from agents.store.remote import Heading, Product, RemoteOrder, rank_by_name
 from agents.store.reports import OrderState
 from agents.store.requests import OrderRequest
@@ -97,7 +97,7 @@ class SellingConnector(CommerceConnector):
     """A store that also accepts new orders."""
 
     @abstractmethod
-    def place(self, call_id: UUID, request: OrderRequest, lines: Sequence[OrderLine]) -> RemoteOrder:
+    def place(self, call_id: UUID, request: OrderRequest, quote: Quote) -> RemoteOrder:
         """Place an order, marked with `call_id` so that `placed_by` can find it."""
 
     @abstractmethod

@@ -18,7 +18,7 @@ from agents.connectors.commerce.base import SellingConnector, non_empty, private
 from agents.connectors.errors import NotFound, Rejected, UnknownOutcomeError
 from agents.connectors.fields import AddressField, SecretField
 from agents.connectors.tokens import Tokens
-from agents.models import OrderLine
+from agents.store.quotes import Quote
 from agents.store.remote import MAX_COUNT, Heading, Product, RemoteLine, RemoteOrder, one_line, variant_of
 from agents.store.reports import OrderState
 from agents.store.requests import OrderRequest
@@ -247,11 +247,11 @@ class Haravan(SellingConnector):
         if not answer.remote().is_cancelled:
             raise UnknownOutcomeError("Haravan took the request, and its answer shows the order unchanged.")
 
-    def place(self, call_id: UUID, request: OrderRequest, lines: Sequence[OrderLine]) -> RemoteOrder:
+    def place(self, call_id: UUID, request: OrderRequest, quote: Quote) -> RemoteOrder:
         delivery = {"first_name": request.name, "phone": request.phone, "address1": request.address}
         order = {
             "line_items": [
-                {"variant_id": int(line.variant_key), "quantity": line.quantity} for line in lines
+                {"variant_id": int(line.variant_key), "quantity": line.quantity} for line in quote.lines
             ],
             "financial_status": "pending",
             "is_cod_gateway": True,

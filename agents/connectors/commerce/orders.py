@@ -7,7 +7,8 @@ from agents.connectors import ownership
 from agents.connectors.commerce.base import CommerceConnector
 from agents.connectors.errors import Rejected, before_writing
 from agents.models import Connection, Order, Principal
-from agents.store.orders import line_report, visible_orders
+from agents.store.order_reports import line_report
+from agents.store.orders import visible_orders
 from agents.store.remote import RemoteLine, RemoteOrder
 from agents.store.reports import (
     MAX_NAME,

@@ -19,7 +19,14 @@ from console.errors import Refusal
 MAX_NAME = 250
 MAX_CODE = 50
 MAX_LINES = 200
-_INVOICEABLE = (OrderState.PLACED, OrderState.SHIPPED, OrderState.FULFILLED)
+_INVOICEABLE = (
+    OrderState.PLACED,
+    OrderState.PACKED,
+    OrderState.SHIPPED,
+    OrderState.DELIVERED,
+    OrderState.FULFILLED,
+)
+_NOT_THE_SUM = "its total is not the sum of its lines, so staff have to invoice its shipping or discounts"
 
 
 class OrderArguments(Proof, frozen=True):
@@ -53,6 +60,8 @@ def find_sale(conversation: Conversation, arguments: OrderArguments) -> Sale:
         order = find_built_in(principal, int(arguments.order), arguments.detail)
         buyer = order.name if orders.may_see_delivery(order, principal) else ""
         sold, obstacle = tuple(map(_sold_item, order.lines.all())), _obstacle(order.status, order.currency)
+        if not obstacle and (order.discount or order.shipping or order.credited):
+            obstacle = _NOT_THE_SUM
         return Sale(uuid5(order.placed_by, "invoice"), sold, str(order.number), buyer, obstacle)
     if not store.connection.enabled:
         raise Refusal(f"The order cannot be read: the connection {store.connection.name} is switched off.")
@@ -68,7 +77,7 @@ def _from_remote_order(kind: str, order: RemoteOrder, is_for_staff: bool) -> Sal
     sold = tuple(_sold_item(line) for line in order.lines if line.quantity > 0)
     obstacle = _obstacle(order.state, order.currency)
     if not obstacle and sum(each.price * each.quantity for each in sold) != order.total:
-        obstacle = "its total is not the sum of its lines, so staff have to invoice its shipping or discounts"
+        obstacle = _NOT_THE_SUM
     if not obstacle and not all(line.is_priced for line in order.lines):
         obstacle = "the store does not tell the price of each line, so staff have to invoice it"
     if len(sold) > MAX_LINES:

@@ -6,14 +6,16 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 
-from agents.models import Channel, Intervention, Order, Store
+from agents.models import Channel, Intervention, Order
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.runtime import inbox
 from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
+from agents.store.terms import save_terms
 from agents.tools import memories
 from console.changes import SYSTEM
 from tests.catalogues import publish
+from tests.conftest import NO_TERMS
 from tests.servers.models import Say, call
 
 pytestmark = pytest.mark.usefixtures("teas")
@@ -84,7 +86,7 @@ def test_what_an_order_needs_follows_the_store_and_the_policy(shop, model, say, 
     needs = ("needs a phone number and a delivery address", "shows the user a summary")
     say("Hello")
     assert not any(each in instructions(model) for each in needs)
-    Store.objects.create(shop=shop, needs_delivery_details=True)
+    save_terms(SYSTEM, shop, NO_TERMS.model_copy(update={"needs": ("phone", "address")}))
     rule(**CUSTOMER_SERVICE.rules.model_dump())
     say("Hello")
     assert all(each in instructions(model) for each in needs)

@@ -14,14 +14,16 @@ from pydantic import ValidationError
 
 from agents.base.names import same_name
 from agents.base.voice import Voice
-from agents.models import Order, Store
+from agents.models import Order
 from agents.runtime.order_status import set_status
+from agents.store.terms import save_terms
 from agents.tools import all_tools
 from console.changes import SYSTEM, changed
 from console.errors import Refusal
 from knowledge.money import money
 from tests.agents.shopper import Shopper
 from tests.catalogues import publish
+from tests.conftest import NO_TERMS
 from tests.paths import SHARED_DATA
 
 SHARED = SHARED_DATA / "catalogues"
@@ -162,7 +164,7 @@ def test_currencies_are_never_mixed(ann):
 
 
 def test_a_shop_may_require_delivery_details(ann, shop):
-    Store.objects.create(shop=shop, needs_delivery_details=True)
+    save_terms(SYSTEM, shop, NO_TERMS.model_copy(update={"needs": ("phone", "address")}))
     assert order(ann, "Mug", phone="unknown", address="1 High St").data["problem"] == "missing_phone"
     assert order(ann, "Mug", phone=901234567, address="1 High St").status == "succeeded"
 

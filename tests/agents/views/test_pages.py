@@ -138,16 +138,14 @@ def test_orders_export_as_a_spreadsheet_in_which_text_stays_text(signed_in, mode
     assert (row["Note"], row["Phone"]) == ("'=HYPERLINK(A1)", "'+84912345678")
 
 
-def test_a_merchant_fulfils_an_order_and_can_require_delivery_details(signed_in, model, teas, say, shop):
+def test_a_merchant_fulfils_an_order(signed_in, model, teas, say, shop):
     order(model, say)
     merchant = signed_in("merchant")
 
     merchant.post(f"{SHOP}/orders/1001/", {"status": "fulfilled"})
     merchant.post(f"{SHOP}/orders/1001/", {"status": "cancelled"})
-    merchant.post(f"{SHOP}/orders/settings", {"needs_details": "on"})
 
     assert shop.orders.get().status == "fulfilled"
-    assert order(model, say).calls == [("create_order", "failed")]
 
 
 def test_the_overview_shows_measured_figures(signed_in, model, teas, say, send):

@@ -9,9 +9,12 @@ from hypothesis import strategies as st
 
 from agents.llm.base import AssistantMessage, Prompt, ToolMessage, ToolSpec, UserMessage
 from agents.llm.router import Router
-from agents.models import Order, Store
+from agents.models import Order
+from agents.store.terms import save_terms
+from console.changes import SYSTEM
 from tests.agents.shopper import Shopper
 from tests.catalogues import publish
+from tests.conftest import NO_TERMS
 
 GOODS = """Name,SKU,Size,Colour,Price,Stock,Material,Description
 Harbor Shirt,HS-S-W,S,White,$30.00,50,Linen,A light shirt for warm days.
@@ -374,7 +377,7 @@ DELIVERIES = {
 
 
 def test_delivery_details_are_taken_in_passing_or_asked_for(talk, shop):
-    Store.objects.create(shop=shop, needs_delivery_details=True)
+    save_terms(SYSTEM, shop, NO_TERMS.model_copy(update={"needs": ("phone", "address")}))
 
     def taken(shopper):
         return list(shopper.orders.values_list("name", "phone", "address", "lines__quantity"))

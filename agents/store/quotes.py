@@ -1,0 +1,139 @@
+"""Works out what an order costs: its items, discount, shipping and total. No figure comes from a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+
+from django.utils import timezone
+
+from agents.models import Order, OrderLine
+from agents.store import delivery
+from agents.store.catalogue import Offer
+from agents.store.pricing import price_lines
+from agents.store.remote import Product
+from agents.store.reports import Declined, Obstacle, Problem
+from agents.store.requests import OrderRequest
+from agents.store.terms import DiscountCode, PaymentMethod, Terms
+from console.models import Shop
+from knowledge.money import decimal_places, money
+
+
+@dataclass(frozen=True)
+class Shipping:
+    fee: Decimal | None = None
+    """None where the total has no fee in it."""
+    is_extra: bool = False
+    """Whether the customer has to expect a fee besides the total."""
+
+
+@dataclass(frozen=True)
+class Quote:
+    lines: Sequence[OrderLine]
+    """Priced, and not yet saved."""
+    currency: str
+    code: DiscountCode | None = None
+    shipping: Shipping = Shipping()
+    method: PaymentMethod | None = None
+    other_methods: tuple[PaymentMethod, ...] = ()
+
+    @property
+    def subtotal(self) -> Decimal:
+        return sum((line.total for line in self.lines), Decimal(0))
+
+    @property
+    def discount(self) -> Decimal:
+        """What the code takes off the goods, rounded to the currency's smallest coin."""
+        if not self.code or self.subtotal < self.code.minimum:
+            return Decimal(0)
+        coin = Decimal(10) ** -decimal_places(Decimal(0), self.currency)
+        share = (self.subtotal * (self.code.percent or 0) / 100).quantize(coin, ROUND_HALF_UP)
+        return min(self.code.amount or share, self.subtotal)
+
+    @property
+    def goods(self) -> Decimal:
+        return self.subtotal - self.discount
+
+    @property
+    def total(self) -> Decimal:
+        return self.goods + (self.shipping.fee or 0)
+
+
+def quote(shop: Shop, terms: Terms, request: OrderRequest, offers: Sequence[Offer]) -> Quote:
+    """Price a request, or raise `Declined`. Details that are missing are no obstacle here."""
+    lines, currency = price_lines(shop, request, offers), offers[0].variant.currency
+    is_connected = isinstance(offers[0].record, Product)
+    delivery.check_details(request.phone, request.address, terms)
+    code = _usable_code(shop, terms, request.discount_code, Quote(lines, currency), is_connected)
+    shipping = shipping_for(shop, terms, request.address, Quote(lines, currency, code))
+    methods = _methods(terms, request.payment, currency, is_connected)
+    return Quote(lines, currency, code, shipping, next(iter(methods), None), methods[1:])
+
+
+def shipping_for(shop: Shop, terms: Terms, address: str, priced: Quote) -> Shipping:
+    """Return the fee for sending goods to an address. Raises `Declined` if the shop does not go there."""
+    if not (terms.delivers and terms.shipping):
+        return Shipping()
+    if not address and any(rule.regions for rule in terms.shipping):
+        return Shipping(is_extra=True)
+    if (rule := delivery.rule_for(address, terms.shipping)) is None:
+        regions = tuple(region for each in terms.shipping for region in each.regions)
+        message = "The shop delivers only to the regions listed. The address has to end with its region."
+        raise Declined(message, Obstacle(problem=Problem.REGION, regions=regions))
+    if rule.fee or rule.free_from:
+        _require_shop_currency(shop, priced.currency)
+    if rule.free_from is not None and priced.goods >= rule.free_from:
+        return Shipping(Decimal(0))
+    return Shipping(rule.fee, is_extra=rule.fee is None)
+
+
+def _usable_code(
+    shop: Shop, terms: Terms, typed: str, priced: Quote, is_connected: bool
+) -> DiscountCode | None:
+    if not typed:
+        return None
+
+    def declined(problem: Problem, reason: str, minimum: str = "") -> Declined:
+        message = f"{reason} Tell the customer, and ask whether to go on without it."
+        return Declined(message, Obstacle(problem=problem, minimum=minimum))
+
+    code = next((each for each in terms.codes if each.code == typed.upper()), None)
+    if code is None or is_connected:  # A connected store's orders are not counted here.
+        raise declined(Problem.CODE, "That discount code is not one that can be used here.")
+    if code.last_day and code.last_day < timezone.localdate(timezone=shop.zone):
+        raise declined(Problem.CODE, "That discount code has expired.")
+    if code.max_uses and uses_of(shop, code) >= code.max_uses:
+        raise declined(Problem.CODE, "That discount code has been used up.")
+    if code.amount or code.minimum:
+        _require_shop_currency(shop, priced.currency)
+    if priced.subtotal < code.minimum:
+        least = money(code.minimum, priced.currency)
+        raise declined(Problem.CODE_MINIMUM, f"That discount code needs goods for {least} or more.", least)
+    return code
+
+
+def uses_of(shop: Shop, code: DiscountCode) -> int:
+    used = shop.orders.filter(discount_code__code=code.code, is_test=False)
+    return used.exclude(status=Order.Status.CANCELLED).count()
+
+
+def _methods(
+    terms: Terms, chosen: PaymentMethod | None, currency: str, is_connected: bool
+) -> tuple[PaymentMethod, ...]:
+    """Return the ways in which this order can be paid, with the one that it takes first."""
+    is_possible = {
+        PaymentMethod.CASH: True,
+        PaymentMethod.TRANSFER: not is_connected and currency == "VND" and terms.bank is not None,
+        PaymentMethod.CARD: not is_connected and currency.isalpha(),
+    }
+    ways = tuple(each for each in terms.ways_to_pay if is_possible[each])
+    if chosen and chosen not in ways:
+        advice = "Ask the customer to choose one of ways_to_pay." if ways else "Leave payment out."
+        obstacle = Obstacle(problem=Problem.PAYMENT, ways_to_pay=ways)
+        raise Declined(f"This order cannot be paid that way here. {advice}", obstacle)
+    return tuple(sorted(ways, key=lambda each: each != chosen))
+
+
+def _require_shop_currency(shop: Shop, currency: str) -> None:
+    if currency != shop.currency:
+        message = "These goods and the shop's fees are in different currencies, so only staff can sell them."
+        raise Declined(message, Obstacle(problem=Problem.CURRENCY))

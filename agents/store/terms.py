@@ -1,0 +1,119 @@
+"""A shop's terms of sale: delivery, shipping fees, discount codes, ways to pay, returns and opening hours."""
+
+from datetime import date, time
+from decimal import Decimal
+from enum import StrEnum
+from typing import Annotated, Any, Literal, Self
+
+from babel.core import get_global
+from babel.numbers import get_territory_currencies
+from django.db import transaction
+from pydantic import BaseModel, Field, StringConstraints, model_validator
+
+from agents.models import Store
+from console import live
+from console.changes import Actor, announce
+from console.models import Shop
+from console.text import N_
+
+MAX_RULES = 100
+MAX_REGIONS = 100
+MAX_CODES = 200
+MAX_RETURN_DAYS = 365
+MAX_HOURS_TO_PAY = 14 * 24
+
+Amount = Annotated[Decimal, Field(ge=0, lt=10**12, decimal_places=4)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+Detail = Literal["name", "phone", "address"]
+DETAILS: tuple[Detail, ...] = ("name", "phone", "address")
+
+
+class PaymentMethod(StrEnum):
+    CASH = "cash_on_delivery"
+    TRANSFER = "bank_transfer"
+    CARD = "card"
+
+
+class ShippingRule(BaseModel, frozen=True):
+    regions: Annotated[tuple[Name, ...], Field(max_length=MAX_REGIONS)] = ()
+    """The provinces, cities or countries that it covers. With none, it covers every other address."""
+    fee: Amount | None = None
+    """None where the fee is settled apart from the order, and so is no part of its total."""
+    free_from: Amount | None = None
+    """The price of the goods, after any discount, from which shipping is free."""
+
+
+class DiscountCode(BaseModel, frozen=True):
+    code: Annotated[str, StringConstraints(to_upper=True, pattern=r"^[A-Za-z0-9_-]{2,30}$")]
+    percent: Annotated[Decimal, Field(gt=0, le=100, decimal_places=2)] | None = None
+    amount: Amount | None = None
+    minimum: Amount = Decimal(0)
+    """The least that the goods must cost."""
+    last_day: date | None = None
+    max_uses: Annotated[int, Field(ge=1, le=10**9)] | None = None
+    """How many orders may use it, not counting cancelled ones."""
+
+    @model_validator(mode="after")
+    def _validate(self) -> Self:
+        if bool(self.percent) == bool(self.amount):
+            raise ValueError(N_("Give either a percentage or an amount."))
+        return self
+
+
+class BankAccount(BaseModel, frozen=True):
+    """A Vietnamese bank account that takes transfers by VietQR."""
+
+    bin: Annotated[str, StringConstraints(pattern=r"^[0-9]{6}$")]
+    number: Annotated[str, StringConstraints(pattern=r"^[0-9A-Za-z]{4,19}$")]
+    holder: Name
+
+
+class Terms(BaseModel, frozen=True):
+    """The defaults are those of a new shop. Amounts are in the shop's currency."""
+
+    delivers: bool = True
+    needs: tuple[Detail, ...] = DETAILS
+    """What a customer has to give for a delivery."""
+    checks_details: bool = True
+    country: Annotated[str, StringConstraints(pattern=r"^([A-Z]{2})?$")] = ""
+    """Where a phone number without a country's code belongs."""
+    shipping: Annotated[tuple[ShippingRule, ...], Field(max_length=MAX_RULES)] = (ShippingRule(),)
+    """With no rule, orders say nothing of shipping. With some, an address that none covers is refused."""
+    codes: Annotated[tuple[DiscountCode, ...], Field(max_length=MAX_CODES)] = ()
+    ways_to_pay: tuple[PaymentMethod, ...] = (PaymentMethod.CASH,)
+    """An order takes the first, unless the customer chooses another. With none, orders say nothing of it."""
+    bank: BankAccount | None = None
+    hours_to_pay: Annotated[int, Field(ge=1, le=MAX_HOURS_TO_PAY)] = 24
+    return_days: Annotated[int, Field(ge=0, le=MAX_RETURN_DAYS)] = 7
+    """Counted from delivery. With 0, no return can be requested through an agent."""
+    hours: dict[Annotated[int, Field(ge=0, le=6)], tuple[time, time]] = {}
+    """When the shop opens and closes, by weekday from Monday. Empty if it has not said."""
+
+    @property
+    def required(self) -> tuple[Detail, ...]:
+        return self.needs if self.delivers else ()
+
+
+def terms_of(shop: Shop) -> Terms:
+    return read_terms(shop, Store.objects.filter(shop=shop).values_list("terms", flat=True).first())
+
+
+def read_terms(shop: Shop, stored: Any) -> Terms:
+    """Return the terms in a store's row, or those that a shop starts with if it has saved none."""
+    return Terms(country=_likely_country(shop)) if stored is None else Terms.model_validate(stored)
+
+
+@transaction.atomic
+def save_terms(actor: Actor, shop: Shop, terms: Terms) -> None:
+    stored = terms.model_dump(mode="json")
+    Store.objects.update_or_create(shop=shop, defaults={"terms": stored})
+    announce(shop, actor, "store.update", "store", N_("changed the terms of sale"), terms=stored)
+    live.publish(shop.pk, "orders")
+
+
+def _likely_country(shop: Shop) -> str:
+    """Return the country of the shop's time zone if it uses the shop's currency, or the only one to."""
+    zones = get_global("zone_territories")
+    local = zones.get(get_global("zone_aliases").get(shop.time_zone, shop.time_zone), "")
+    using = [each for each in set(zones.values()) if shop.currency in get_territory_currencies(each)]
+    return str(local if local in using else using[0] if len(using) == 1 else "")

@@ -1,0 +1,43 @@
+"""What the tools that price goods share: finding a request's offers, and wording a refusal."""
+
+from agents.base.results import Result
+from agents.connectors.commerce.base import CommerceConnector
+from agents.connectors.errors import before_writing
+from agents.policy.visibility import visibility
+from agents.store import delivery
+from agents.store.catalogue import RECORD, ProductLookup
+from agents.store.remote import Product
+from agents.store.reports import Declined, Problem
+from agents.store.requests import OrderRequest
+from agents.store.terms import Terms
+from agents.tools.base import Context
+
+CANDIDATES = 20
+SHOWS_CATALOGUE = (Problem.PRODUCT, Problem.VARIANT, Problem.WHICH_VARIANT, Problem.QUANTITY, Problem.STOCK)
+
+
+def products_of(store: CommerceConnector) -> ProductLookup:
+    def named(product: str) -> list[Product]:
+        with before_writing():
+            by_id = RECORD.fullmatch(product)
+            return store.products([int(by_id[1])] if by_id else store.shortlist(product).ids[:CANDIDATES])
+
+    return named
+
+
+def completed(context: Context, request: OrderRequest, terms: Terms) -> OrderRequest:
+    """Add the details that a customer in a chat gave last time. Staff and programs order for many people."""
+    if context.principal.is_staff or context.conversation.is_tool_calls_only:
+        return request
+    return delivery.with_remembered(request, terms, context.principal)
+
+
+def declined_result(context: Context, declined: Declined) -> Result:
+    """Return the store's refusal, without other products, prices or counts if policy closes the catalogue."""
+    obstacle, searches = declined.obstacle, ("search_knowledge", "search_products")
+    if (
+        any(visibility(context.policy, each).visible for each in searches)
+        or obstacle.problem not in SHOWS_CATALOGUE
+    ):
+        return declined.result
+    return Result.failed(f"Nothing was ordered ({obstacle.problem}). Ask the customer.")
