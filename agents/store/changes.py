@@ -65,7 +65,7 @@ def revise(order: Order, change: OrderChange) -> Revision:
         raise _declined(Problem.NO_CHANGE, "That would leave the order empty. Use cancel_order instead.")
     if are_goods_same and not change.details:
         raise _declined(Problem.NO_CHANGE, "The order is already like that. Ask the customer what to change.")
-    stock = Stock(record for each in wanted if (record := _current_record(each.line)))
+    stock = Stock(record for each in wanted if (record := current_record(each.line)))
     released = [*_release(order, wanted, stock)]
     revised = [(_revised_line(order, each, stock), each.kept) for each in wanted if each.quantity]
     quote = replace(agreed, lines=[line for line, _ in revised])
@@ -109,7 +109,7 @@ def _wanted(order: Order, line: OrderLine, change: ItemChange) -> _Wanted:
     quantity = line.quantity if change.quantity is None else change.quantity
     if not quantity or (quantity <= line.quantity and not change.variant):
         return _Wanted(line, quantity)
-    record = _current_record(line)
+    record = current_record(line)
     offers = [Offer(record, each) for each in on_sale(order.shop, record)] if record else []
     present = next((each for each in offers if each.variant.key == line.variant_key), None)
     if not (
@@ -144,7 +144,7 @@ def _release(order: Order, wanted: Sequence[_Wanted], stock: Stock) -> Iterator[
         for move in (move for move in moves if (move.source_id, move.key, move.variant_key) == place):
             if units := min(spare, held[move]):
                 spare, held[move] = spare - units, held[move] - units
-                if record := _current_record(each.line):
+                if record := current_record(each.line):
                     stock.give_back(move, record, units)
                 yield move, units
 
@@ -156,7 +156,7 @@ def _revised_line(order: Order, wanted: _Wanted, stock: Stock) -> OrderLine:
     return line
 
 
-def _current_record(line: OrderLine) -> Record | None:
+def current_record(line: OrderLine) -> Record | None:
     """Return a line's product as the catalogue has it now."""
     bought = line.record
     return bought and Record.objects.filter(source=bought.source_id, key=bought.key, live=True).first()
