@@ -53,22 +53,25 @@ def count_matches(taken: int, more: int, *, is_exact: bool) -> str:
     return N_(f"the first {count}, leaving at least {more:,} more")
 
 
-def describe_record(shop: Shop, record: Goods, stock: Stock, query: str, room: int) -> Found:
+def describe_record(
+    shop: Shop, record: Goods, stock: Stock, query: str, room: int, only: Sequence[str] = ()
+) -> Found:
     """Describe a record for a search result, with the variants that the query asks about first.
 
     The text, the other cells and the variants each get up to `room` characters; the variants at least
-    MIN_VARIANT_ROOM, counted as a model reads them.
+    MIN_VARIANT_ROOM, counted as a model reads them. With `only`, just the variants with those keys are
+    shown, in that order.
     """
     entry, variants = record.entry, on_sale(shop, record)
+    by_key = {each.key: each for each in variants}
+    variants = [by_key[key] for key in only] or _sort_by_match(entry, variants, query)
     is_counted = any(stock.left(record, each) is not None for each in entry.variants)
     cells = [
         (truncate(name, 80), truncate(cell, MAX_CELL))
         for name, cell in _other_cells(entry, is_counted).items()
     ]
     fields = dict(take_within(room, cells, lambda cell: "" if variants and is_noise(*cell) else str(cell)))
-    described = (
-        _describe_variant(each, stock.left(record, each)) for each in _sort_by_match(entry, variants, query)
-    )
+    described = (_describe_variant(each, stock.left(record, each)) for each in variants)
     shown = take_within(max(room, MIN_VARIANT_ROOM), islice(described, MAX_VARIANTS), variant_line)
     return Found(
         title=entry.title[:MAX_NAME],
@@ -78,7 +81,9 @@ def describe_record(shop: Shop, record: Goods, stock: Stock, query: str, room: i
         fields_left_out=len(cells) - len(fields),
         variants=tuple(shown),
         variants_left_out=len(variants) - len(shown),
-        all_options=_all_options(variants, room) if len(shown) < len(variants) else {},
+        all_options=_all_options([by_key[key] for key in only or by_key], room)
+        if len(shown) < len(variants)
+        else {},
         price_range=price_range(variants) if len(variants) > 1 else "",
     )
 

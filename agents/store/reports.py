@@ -61,6 +61,17 @@ class Findings(Report, frozen=True):
     more: bool = False
     more_titles: tuple[str, ...] = ()
     """The titles of the next matches. The summary says how many there are."""
+    matches: int = 0
+    """How many products match. Only `search_products` sets this and the fields below."""
+    is_nearest: bool = False
+    """Whether nothing matched, so that the results are only the nearest."""
+    min_price: str = ""
+    max_price: str = ""
+    """The limits that were applied."""
+    categories: tuple[str, ...] = ()
+    """What the shop sells. Set only by a search without words or filters."""
+    similar: tuple[Found, ...] = ()
+    """Products in stock that are like the first result, if that is sold out."""
 
 
 class Line(Report, frozen=True):

@@ -1,40 +1,44 @@
 """Searches the products alone: the built-in store's, or a connected store's as they are now."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
 from typing import Any
-
-from pydantic import AliasChoices, BaseModel, Field
 
 from agents.base.results import Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import MAX_SEARCHED, CommerceConnector
-from agents.store.listing import ROOM, browse_products, count_matches, describe_record, findings, is_browsing
-from agents.store.requests import Text
-from agents.store.stock import Goods, Stock
+from agents.store.filters import ProductQuery, Sort
+from agents.store.finding import categories_of, find_products, similar_to
+from agents.store.listing import ROOM, count_matches, describe_record, findings, is_browsing
+from agents.store.matches import Match, Matches, Miss, filter_products
+from agents.store.reports import Found
+from agents.store.stock import Stock
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
+from console.models import Shop
 from console.text import N_
-from knowledge.layouts.entries import Kind
-from knowledge.search import MAX_QUERY_LENGTH, search
+from knowledge.money import money
 
-CANDIDATES = 30
+MAX_COMPARED = 50
+"""How many of a connected store's products are fetched to compare. Some take a request for each."""
 
-
-class ProductQuery(BaseModel, frozen=True):
-    query: Text = Field(
-        "",
-        max_length=MAX_QUERY_LENGTH,
-        description="A product's name, kind or SKU, with any size or colour wanted. Leave out to list some",
-        validation_alias=AliasChoices("query", "product", "name", "keyword", "sku", "q"),
-    )
+_MISSES = {
+    Miss.WORDS: N_("No product is called that. These are only suggestions: say so."),
+    Miss.CATEGORY: N_("No product in that category matches. These are only the nearest: say so."),
+    Miss.PRICE: N_("No product matches at that price. These are only the nearest: say so."),
+    Miss.STOCK: N_("No product that matches is in stock. These are only the nearest: say so."),
+    Miss.CURRENCY: N_("No price is in that currency, so none was compared. These are only the nearest."),
+}
 
 
 class _SearchProductsBase(Tool[ProductQuery]):
     name = "search_products"
     label = "Search products"
     description = (
-        "Find products by name, kind or SKU, with their descriptions, variants, current prices and stock. If "
-        "variants are left out, search again with the size or colour wanted. It has no policies or FAQ."
+        "Find products by name, kind or SKU, with their descriptions, variants, current prices and stock. "
+        'Put a budget in max_price and "cheapest" in sort, never in query. If variants are left out, search '
+        "again with the size or colour wanted. It has no policies or FAQ."
     )
     arguments = ProductQuery
     changes = False
@@ -46,55 +50,104 @@ class SearchProducts(_SearchProductsBase):
         return SearchConnectedProducts().or_built_in(self, connectors)
 
     def run(self, context: Context, arguments: ProductQuery) -> Result:
-        shop, query = context.shop, arguments.query
-        found, total = browse_products(shop, query or "products")
-        is_exact = True
-        if query and not found:
-            hits = search(shop, query, limit=CANDIDATES).good
-            found = [hit.record for hit in hits if hit.record.kind == Kind.PRODUCT]
-            total, is_exact = len(found), len(hits) < CANDIDATES
-        return _products_result(context, query, found, total, is_exact=is_exact)
+        shop, wanted = context.shop, _without_browsing_words(arguments)
+        matches = find_products(shop, wanted)
+        results = _describe(shop, matches.first, wanted.query)
+        is_sold_out = bool(wanted.query and results) and _is_sold_out(results[0])
+        similar = similar_to(shop, matches.first[0].product, wanted) if is_sold_out else ()
+        return _result(
+            wanted,
+            matches,
+            results,
+            similar=_describe(shop, similar, "", ROOM[2:]),
+            categories=() if wanted.query or wanted.is_narrowed else categories_of(shop),
+        )
 
 
 class SearchConnectedProducts(_SearchProductsBase, Connected[CommerceConnector, ProductQuery]):
     family = Family.COMMERCE
     description = (
         "Find products in the online store by name or SKU. Its variants, prices and stock are current, "
-        "so prefer it to search_knowledge for those. It has no policies or FAQ."
+        'so prefer it to search_knowledge for those. Put a budget in max_price and "cheapest" in sort, never '
+        "in query. It has no policies or FAQ."
     )
 
     def act(self, context: Context, arguments: ProductQuery) -> Result:
-        shortlist = self.provider.shortlist("" if is_browsing(arguments.query) else arguments.query)
-        ids = shortlist.ids[: len(ROOM)]
+        wanted = _without_browsing_words(arguments)
+        words, is_filtered = wanted.query or wanted.category, wanted.compares_prices or wanted.in_stock
+        shortlist = self.provider.shortlist(words)
+        ids = shortlist.ids[: MAX_COMPARED if is_filtered else len(ROOM)]
         found = sorted(self.provider.products(ids), key=lambda product: ids.index(product.pk))
-        caveat = (
-            f" Only the first {MAX_SEARCHED:,} of the shop's products were searched." * shortlist.is_partial
-        )
-        return _products_result(
-            context, arguments.query, found, len(found) + len(shortlist.ids[len(ids) :]), caveat
-        )
+        matches, unread = filter_products(context.shop, found, wanted), len(shortlist.ids) - len(ids)
+        caveats = []
+        if shortlist.is_partial:
+            caveats.append(f"Only the first {MAX_SEARCHED:,} of the shop's products were searched.")
+        if not is_filtered:
+            matches = replace(matches, total=matches.total + unread)
+        elif unread:
+            caveats.append(f"Only {len(ids)} products were compared, so others may fit better: say so.")
+        if wanted.category:
+            caveats.append("This store's categories cannot be read, so only names were searched.")
+        return _result(wanted, matches, _describe(context.shop, matches.first, words), caveats)
 
 
-def _products_result(
-    context: Context,
-    query: str,
-    found: Sequence[Goods],
-    total: int,
-    caveat: str = "",
+def _without_browsing_words(wanted: ProductQuery) -> ProductQuery:
+    return wanted.model_copy(update={"query": ""}) if is_browsing(wanted.query) else wanted
+
+
+def _describe(
+    shop: Shop, matches: Sequence[Match], query: str, rooms: Sequence[int] = ROOM
+) -> tuple[Found, ...]:
+    stock = Stock(each.product for each in matches[: len(rooms)])
+    return tuple(
+        describe_record(shop, each.product, stock, query, room, each.variant_keys)
+        for each, room in zip(matches, rooms, strict=False)
+    )
+
+
+def _is_sold_out(found: Found) -> bool:
+    return not found.variants_left_out and all(each.stock == 0 for each in found.variants)
+
+
+def _result(
+    wanted: ProductQuery,
+    matches: Matches,
+    results: Sequence[Found],
+    caveats: Sequence[str] = (),
     *,
-    is_exact: bool = True,
+    similar: tuple[Found, ...] = (),
+    categories: tuple[str, ...] = (),
 ) -> Result:
-    stock = Stock(found[: len(ROOM)])
-    results = tuple(
-        describe_record(context.shop, each, stock, query, room)
-        for each, room in zip(found, ROOM, strict=False)
+    def written(limit: Decimal | None) -> str:
+        return money(limit, matches.currency or wanted.currency) if limit else ""
+
+    more = max(matches.total - len(results), 0)
+    others = [] if matches.miss else [each.product for each in matches.first]
+    report = findings(results, others, more).model_copy(
+        update={
+            "matches": matches.total,
+            "is_nearest": bool(matches.miss and results),
+            "min_price": written(wanted.min_price),
+            "max_price": written(wanted.max_price),
+            "categories": categories,
+            "similar": similar,
+        }
     )
-    more = total - len(results)
-    summary = N_(f"Searched the products, and took {count_matches(len(results), more, is_exact=is_exact)}.")
-    return Result.succeeded(
-        (summary if found else N_("No product matches. Try fewer words, or say so.")) + caveat,
-        data=findings(results, found, more).data(),
-    )
+    notes = [_summary(matches, len(results), more), *caveats]
+    if matches.total > 1 and wanted.sort is not Sort.RELEVANCE:
+        notes.append(f"The {wanted.sort} is first.")
+    if matches.has_other_currencies:
+        notes.append("Prices in other currencies were left out.")
+    return Result.succeeded(" ".join(notes), data=report.data())
+
+
+def _summary(matches: Matches, shown: int, more: int) -> str:
+    if not shown:
+        return N_("No product matches. Try fewer words, or say so.")
+    if matches.miss:
+        return _MISSES[matches.miss]
+    taken = count_matches(shown, more, is_exact=matches.is_total_exact)
+    return N_(f"Searched the products, and took {taken}.")
 
 
 TOOL = SearchProducts()
