@@ -176,6 +176,7 @@ class Return(models.Model):
     reason = models.CharField(max_length=500, blank=True)
     requested_at = models.DateTimeField(auto_now_add=True)
     requested_by = models.UUIDField(unique=True)  # The tool call.
+    is_from_elsewhere = models.BooleanField(default=False)  # Whoever asked only proved the phone number.
 
     class Meta:
         ordering = ["id"]

@@ -135,6 +135,13 @@ class QuoteReport(Costs, frozen=True):
     """The details that an order would still need."""
 
 
+class ReturnReport(Report, frozen=True):
+    return_kind: str
+    return_state: str
+    requested_on: str
+    contents: str
+
+
 class OrderReport(Costs, frozen=True):
     number: int | str
     """The order's number: an integer in the built-in store, and text in a connected one."""
@@ -150,6 +157,10 @@ class OrderReport(Costs, frozen=True):
     address: str = ""
     note: str = ""
     tracking: str = ""
+    shipped_on: str = ""
+    delivered_on: str = ""
+    last_day_to_ask_return: str = ""
+    returns: tuple[ReturnReport, ...] = ()
     items_left_out: int = 0
     is_test: bool = False
 
@@ -183,6 +194,10 @@ class Problem(StrEnum):
     CANCELLED = "already_cancelled"
     SHIPPED = "already_shipped"
     FULFILLED = "already_fulfilled"
+    NOT_SENT = "not_sent_yet"
+    NO_RETURNS = "returns_need_a_person"
+    RETURN_WINDOW = "too_late_to_return"
+    RETURN_QUANTITY = "too_many_to_return"
 
 
 class Choice(Report, frozen=True):

@@ -3,7 +3,7 @@
 import json
 import re
 from operator import not_
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
 
@@ -178,6 +178,42 @@ class OrderChange(BaseModel, frozen=True):
     @property
     def details(self) -> dict[str, str]:
         return self.model_dump(include={"name", "phone", "address"}, exclude_defaults=True)
+
+
+class ReturnedItem(BaseModel, frozen=True):
+    product: Text = Field(
+        "",
+        max_length=300,
+        description="Its name or SKU, as in the order",
+        validation_alias=AliasChoices("product", "sku", "product_name", "name"),
+    )
+    variant: Text = Field("", max_length=300, description="The one that was bought, if two share a name")
+    quantity: int | None = Field(
+        None, ge=1, le=MAX_QUANTITY, validation_alias=AliasChoices("quantity", "qty")
+    )
+
+
+class _ReturnDetails(Proof, frozen=True):
+    kind: Literal["return", "exchange", "refund"] = Field(
+        "return",
+        description="return: goods back for money. exchange: for other goods. refund: nothing is sent back",
+        validation_alias=AliasChoices("kind", "type"),
+    )
+    items: list[ReturnedItem] = Field([], max_length=MAX_ITEMS, description="Leave out for the whole order")
+    reason: Text = Field("", max_length=500, description="The customer's, and what they want in exchange")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_a_list(cls, given: Any) -> Any:
+        return _with_item_list(given, ("product", "sku", "quantity"))
+
+
+class ReturnRequest(_ReturnDetails, frozen=True):
+    number: Annotated[OrderNumber, LENIENT_NUMBER] = Field(validation_alias=NUMBER_NAMES)
+
+
+class ConnectedReturnRequest(_ReturnDetails, frozen=True):
+    number: OrderCode = Field("", validation_alias=NUMBER_NAMES)
 
 
 def _with_item_list(given: Any, item_keys: tuple[str, ...]) -> Any:

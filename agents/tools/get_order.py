@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
+from django.db.models import prefetch_related_objects
 from pydantic import Field
 
 from agents.base.results import Result
@@ -10,9 +11,10 @@ from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import CommerceConnector
 from agents.connectors.commerce.orders import OrderAccess, find_built_in
 from agents.store import orders
-from agents.store.order_reports import report
 from agents.store.reports import Declined, OrderReport, Orders
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
+from agents.store.return_reports import full_report
+from agents.store.terms import terms_of
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected
 from console.text import N_
@@ -37,8 +39,9 @@ class _GetOrderBase(Tool[Arguments]):
     name = "get_order"
     label = "Look up orders"
     description = (
-        "Get an order's state, items and total by its number, or the customer's recent orders. For an order "
-        "that they placed on another device or elsewhere, give its number, and its phone number as detail."
+        "Get an order's state, items, total, payment, tracking and returns by its number, or the customer's "
+        "recent orders. For an order that they placed on another device or elsewhere, give its number, and "
+        "its phone number as detail."
     )
     changes = False
     for_customers = True
@@ -60,8 +63,10 @@ class GetOrder(_GetOrderBase[Lookup]):
                 found = list(visible[: RECENT + 1])
         except Declined as declined:
             return declined.result
+        prefetch_related_objects(found, "lines", "events", "returns")
+        terms = terms_of(context.shop)
         return _orders_result(
-            [report(order, principal) for order in found],
+            [full_report(order, principal, terms) for order in found],
             "There are no orders yet." if principal.is_staff else NONE_KNOWN,
             older=visible.count() - RECENT if len(found) > RECENT else 0,
         )

@@ -21,6 +21,7 @@ from agents.models import (
     Ownership,
     Principal,
     Reply,
+    Return,
     Turn,
 )
 from agents.runtime import approvals, deliveries, gate, receipts
@@ -191,7 +192,9 @@ def _blank_turns(conversation: Conversation, turns: QuerySet[Turn]) -> None:
     asked = conversation.approvals.filter(call__step__turn__in=turns)
     Grant.objects.filter(approval__in=asked).delete()
     asked.update(fingerprint="")
-    Call.objects.filter(step__turn__in=turns).update(fingerprint="", model_call_id="")
+    calls = Call.objects.filter(step__turn__in=turns)
+    calls.update(fingerprint="", model_call_id="")
+    Return.objects.filter(requested_by__in=calls.values("uid")).exclude(reason="").update(reason=ERASED)
     # A model's server may quote the request in its error.
     Reply.objects.filter(turn__in=turns).exclude(trouble="").update(trouble=ERASED)
     link = reverse("conversation", args=[shop.slug, conversation.pk])
@@ -207,4 +210,5 @@ def _blank_customer(customer: Principal, found: PersonalData) -> None:
     renamed.update(name=numbered, handed_off_at=None, taken_by="")
     for detail in DETAILS:
         Order.objects.filter(pk__in=found.orders).exclude(**{detail: ""}).update(**{detail: ERASED})
+    Return.objects.filter(order__in=found.orders).exclude(reason="").update(reason=ERASED)
     Principal.objects.filter(pk=customer.pk).update(handle=numbered, label=LABEL)

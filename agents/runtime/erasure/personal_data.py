@@ -12,7 +12,7 @@ from agents.runtime.erasure.mentions import Mentions
 from agents.store import orders
 from audit.models import Content, Receipt
 
-DETAILS = ("name", "phone", "address", "note")
+DETAILS = ("name", "phone", "address", "note", "tracking_number")
 # From a turn to each content that belongs to it.
 CONTENTS = (
     "message",
