@@ -1,27 +1,60 @@
 """Places an order, asks for whatever the store says is missing, and applies the customer's answer."""
 
+import re
 from collections.abc import Sequence
 
-from agents.base.messages import Money
+from agents.base.messages import Money, joined
 from agents.base.names import tokens
 from agents.base.voice import Voice
 from agents.llm.router import formatting
 from agents.llm.router.calls import Arguments, ToolCaller
-from agents.llm.router.details import Details
+from agents.llm.router.details import Details, is_also_a_name, take_details
 from agents.llm.router.formatting import MAX_LINES
 from agents.llm.router.history import Draft
-from agents.llm.router.intents import Certainty, Intent, ParsedMessage
+from agents.llm.router.intents import Certainty, Intent, ParsedMessage, is_asking
 from agents.llm.router.items import RequestedItem
 from agents.llm.router.languages.base import Lexicon
-from agents.llm.router.phrases import ProblemReply, Reply
+from agents.llm.router.phrases import DetailName, ProblemReply, Reply
 from agents.llm.router.products import best_matches
 from agents.llm.router.quantities import bare_number, place_in_list, take_quantity
 from agents.llm.router.text import is_empty, tidy, without
+from agents.store.proposals import WAYS_TO_PAY
 from agents.store.reports import Choice, Found, OrderReport, Problem
+from agents.store.terms import DETAILS, PaymentMethod
 from agents.store.variants import matching_indexes
 from knowledge.layouts.entries import Kind
 
-DETAIL_PROBLEMS = (Problem.PHONE, Problem.ADDRESS, Problem.DELIVERY)
+MAX_REGIONS = 20
+CODE_PROBLEMS = (Problem.CODE, Problem.CODE_MINIMUM)
+
+
+def supplied_details(draft: Draft, known: Details, parsed: ParsedMessage) -> Details | None:
+    """Return the details with which a message answers the question about a draft, or None if it does not."""
+    text, lexicon, problem = parsed.text, parsed.lexicon, draft.obstacle.problem
+    is_name = "name" in draft.asks_for and is_also_a_name(text)
+    is_plain = parsed.intent in (Intent.QUESTION, Intent.DETAILS) and not is_asking(text, lexicon)
+    is_change = lexicon.addition.search(text) or lexicon.correction.search(text)
+    details, rest = take_details(text, lexicon)
+    if draft.asks_for and (is_name or (is_plain and (details or not is_change))):
+        asked = {*draft.asks_for, *(each for each in DETAILS if each not in known and details)}
+        details, rest = take_details(text, lexicon, asked=asked)
+    if problem in CODE_PROBLEMS and "discount_code" not in details:
+        if re.fullmatch(r"[A-Za-z]+\d+\w*|[A-Z]{5,}", tidy(text)):
+            return {"discount_code": tidy(text)}
+        if parsed.intent is Intent.YES or lexicon.no_code.search(text) or lexicon.go_on.search(text):
+            return details | {"discount_code": ""}
+    if problem is Problem.PAYMENT and parsed.intent is Intent.YES and len(draft.obstacle.ways_to_pay) == 1:
+        return {"payment": draft.obstacle.ways_to_pay[0]}
+    if draft.asks_for == ("address",) and "address" in known and "address" in details:
+        details["address"] = _whole_address(known["address"], details["address"])
+    return details if details and lexicon.says_nothing(without(rest, lexicon.correction)) else None
+
+
+def _whole_address(refused: str, given: str) -> str:
+    """Join a street and a town that came in separate messages. Any other address replaces the refused one."""
+    street, town = sorted((refused, given), key=lambda each: not each[:1].isdigit())
+    is_a_half = street[:1].isdigit() and not town[:1].isdigit() and "," not in street
+    return f"{street}, {town}" if is_a_half and town.lower() not in street.lower() else given
 
 
 def corrected_item(draft: Draft, parsed: ParsedMessage) -> Arguments | None:
@@ -111,7 +144,13 @@ def place(items: Sequence[Arguments], details: Details, voice: Voice, tools: Too
     """Call `create_order`, and return the confirmation or a question about what is missing."""
     if "create_order" in tools.confirmed:  # The summary shows the count, so it need not be asked for.
         items = [item | {"quantity": item.get("quantity", 1)} for item in items]
+    details = {name: value for name, value in details.items() if value}
     outcome = tools.call("create_order", items=list(items), **details)
+    obstacle = outcome.obstacle
+    if obstacle and obstacle.problem is Problem.PAYMENT and not obstacle.ways_to_pay:
+        way = voice.say(WAYS_TO_PAY[PaymentMethod(details["payment"])])  # The shop settles payment itself.
+        note = ", ".join(filter(None, [details.get("note"), way]))
+        return place(items, details | {"payment": "", "note": note}, voice, tools)
     if order := outcome.report(OrderReport):
         placed = Reply.PLACED.say(
             voice, number=str(order.number), contents=order.contents, total=Money.of(order.total)
@@ -126,6 +165,9 @@ def place(items: Sequence[Arguments], details: Details, voice: Voice, tools: Too
 def ask(draft: Draft, voice: Voice) -> str:
     """Return the question that the customer has to answer before the draft can be placed."""
     obstacle, item = draft.obstacle, draft.item
+    if obstacle.missing:
+        needed = joined(", ", (DetailName[each.upper()].message() for each in obstacle.missing))
+        return Reply.NEEDS.say(voice, details=needed)
     about = obstacle.about or Choice(product="")
     if obstacle.problem is Problem.STOCK and about.stock:
         return Reply.ONLY_LEFT.say(voice, name=_format_name(about), count=about.stock)
@@ -136,6 +178,9 @@ def ask(draft: Draft, voice: Voice) -> str:
         product=str(item.get("product")),
         variant=str(item.get("variant")),
         number="",
+        regions=", ".join(obstacle.regions[:MAX_REGIONS]) + "…" * (len(obstacle.regions) > MAX_REGIONS),
+        minimum=Money.of(obstacle.minimum),
+        ways=joined(" / ", (WAYS_TO_PAY[PaymentMethod(each)] for each in obstacle.ways_to_pay)),
     )
     if not obstacle.choices:
         return problem

@@ -1,16 +1,19 @@
-"""Extracts a name, a phone number, an address and a note from a message."""
+"""Extracts what an order needs besides its items from a message."""
 
 import re
+from collections.abc import Collection
 from itertools import pairwise
 
 from agents.base.names import Tokens, tokens
 from agents.llm.router.languages.base import Lexicon
-from agents.llm.router.text import blank, is_empty, tidy, without
+from agents.llm.router.payment import take_code, take_way_to_pay
+from agents.llm.router.text import blank, is_empty, skip, tidy, without
 
 Details = dict[str, str]
-"""Delivery details, keyed by `create_order`'s argument names."""
+"""Delivery details, a discount code and a way to pay, keyed by `create_order`'s argument names."""
 
-LIMITS = {"name": 200, "phone": 40, "address": 500, "note": 1000}
+LIMITS = {"name": 200, "phone": 40, "address": 500, "note": 1000, "discount_code": 60, "payment": 40}
+FOR_ONE_ORDER = ("note", "discount_code", "payment")
 
 # A phone number that needs no label, since it is shaped like no price, code or quantity.
 _PHONE = re.compile(
@@ -25,21 +28,31 @@ _LABELLED_PHONE = re.compile(
 _HOUSE = re.compile(r"(?:^|[,;\n]|  ) *+(?=\d[\w/-]* +[^\W\d])")
 _GAP = re.compile(r" {7}\W{0,3}$")  # Where a detail was taken out.
 _NAME = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+){0,4}")
+_ALSO_A_WORD = re.compile(r"(?i)\b(?:huy|dung|[dđ][aạ]t)\b")
+_PIECES = re.compile(r"\n| {7,}|(?<=\w{3})\. ")
+_SHORT_PHONE = re.compile(r"(?<![\w/])0\d{3,}\b|^\d{3,}$")
 _SENTENCE_END = re.compile(r"[\n;!?]|(?<=\w{4})\.(?= |$)|(?<=\d)\.(?= \D|$)")
 
 
-def take_details(text: str, lexicon: Lexicon, *, asked: bool = False) -> tuple[Details, str]:
-    """Return the details and the text without them. If they were `asked` for, they need no labels."""
+def take_details(text: str, lexicon: Lexicon, *, asked: Collection[str] = ()) -> tuple[Details, str]:
+    """Return the details and the text without them. Those that were `asked` for need no labels."""
     details: Details = {}
+    code, text = take_code(text, lexicon)
+    payment, text = take_way_to_pay(text, lexicon)
     notes = [*_EMAIL.findall(text), *lexicon.remark.findall(text)]
     text = without(text, _EMAIL, lexicon.remark)
-    labels = _labels(text, lexicon, asked)
+    labels = _labels(text, lexicon, "phone" in asked)
     for (start, value_start, kind), (limit, _, _) in pairwise([*labels, (len(text), 0, "")]):
         if value := _value(kind, text[value_start:limit], lexicon):
             details[kind] = _strip_courtesies(value, lexicon)
             text = blank(text, start, value_start + len(value))
-    if "address" not in details and (asked or details):
-        text = _take_unlabelled(text, details, lexicon, asked)
+    if "phone" in asked and "phone" not in details and (short := _SHORT_PHONE.search(text)):
+        details["phone"], text = short[0], f"{text[: short.start()]}\n{text[short.end() :]}"
+    if asked:
+        text = _take_answers(text, details, lexicon, asked)
+    elif details:
+        text = _take_unlabelled(text, details, lexicon)
+    details |= {"discount_code": code, "payment": payment}
     details["note"] = ", ".join(filter(None, [details.get("note"), *notes]))
     return {kind: value[: LIMITS[kind]] for kind, value in details.items() if value}, text
 
@@ -104,23 +117,62 @@ def _strip_courtesies(value: str, lexicon: Lexicon) -> str:
     return value
 
 
-def _take_unlabelled(text: str, details: Details, lexicon: Lexicon, asked: bool) -> str:
-    """Add unlabelled details such as "Ann Lee, 12 High Street" to `details`, and return the other text."""
-    for house in _HOUSE.finditer(text):
+def _take_unlabelled(text: str, details: Details, lexicon: Lexicon) -> str:
+    """Add what stands beside other details, as in "…, Ann Lee, 555 0100, 12 High Street", to `details`."""
+    for house in _HOUSE.finditer(text) if "address" not in details else ():
         first_part = re.split(r"[,;\n]", text[house.end() :])[0]
         before, address = text[: house.start()], text[house.end() :]
         follows_a_detail = not is_empty(before) and _GAP.search(text, 0, house.end())
         is_place = follows_a_detail and first_part.istitle() and re.search(r", *[^\W\d]", address)
-        if asked or is_place or lexicon.street.search(address if before else first_part):
-            if not asked and _HOUSE.search(address, 1) and not lexicon.street.search(first_part):
+        if is_place or lexicon.street.search(address if before else first_part):
+            if _HOUSE.search(address, 1) and not (is_place or lexicon.street.search(first_part)):
                 continue  # One more item, with the address still to come.
-            details["address"] = _strip_courtesies(address, lexicon)
-            if asked and _NAME.fullmatch(tidy(before)) and not is_empty(without(before, lexicon.opener)):
-                details.setdefault("name", tidy(before))
-                return ""
-            return before
-    is_place = lexicon.street.search(text) or re.search(r"\d +\w|\w, *\w", text) or tidy(text).istitle()
-    if asked and is_place and "?" not in text and not lexicon.says_nothing(text):
-        details["address"] = _strip_courtesies(text, lexicon)
-        return ""
+            details["address"] = _strip_courtesies(_joined(address), lexicon)
+            text = before
+            break
+    last = re.search(rf"(?:^|[,;.\n]) *({_NAME.pattern})\W*$", text)
+    name = last[1] if last and "phone" in details and "name" not in details else ""
+    is_request = lexicon.likely_order.match(name) or lexicon.an_option.match(name)
+    if last and len(name) > 1 and name.istitle() and not is_request and _is_name(name, lexicon):
+        details["name"] = name
+        return text[: last.start(1)]
     return text
+
+
+def _take_answers(text: str, details: Details, lexicon: Lexicon, asked: Collection[str]) -> str:
+    """Add a name and an address, in either order, from the answer to a question about them."""
+    if "?" in text:
+        return text
+    address = ""
+    for piece in _PIECES.split(text):
+        piece = _strip_courtesies(piece, lexicon)
+        first = re.split(r"[,;]| [-–] | (?=\d)", piece)[0]
+        name = _strip_courtesies(first[skip(first, lexicon.before_a_name) :], lexicon)
+        is_awaited = name.istitle() or details or first != piece or [*asked] == ["name"]
+        is_named = "name" in asked or (first != piece and name.istitle() and "address" not in asked)
+        if "name" not in details and is_named and is_awaited and _is_name(name, lexicon):
+            details["name"], piece = name, tidy(piece[len(first) :])
+        is_place = lexicon.street.search(piece) or re.search(r"\d\w* +\w|\w, *\w", piece) or piece.istitle()
+        if (address or is_place) and not lexicon.says_nothing(piece):
+            address = f"{address}, {piece}" if address else piece
+    if address and "address" in asked:
+        details.setdefault("address", _joined(address))
+    return "" if details else text
+
+
+def _is_name(text: str, lexicon: Lexicon) -> bool:
+    words = _ALSO_A_WORD.sub("x", text)
+    is_remark = not text.istitle() and any(
+        each.search(words) for each in (lexicon.no, lexicon.hedge, lexicon.correction, lexicon.question)
+    )
+    is_other = is_remark or lexicon.place.search(text) or is_empty(without(words, lexicon.opener, lexicon.no))
+    return bool(_NAME.fullmatch(text)) and not is_other
+
+
+def is_also_a_name(text: str) -> bool:
+    """Whether a message starts with a name that, without accents, reads as "cancel", "don't" or "order"."""
+    return bool(_ALSO_A_WORD.match(text)) and re.split(r"[,;\n\d]", text)[0].istitle()
+
+
+def _joined(lines: str) -> str:
+    return ", ".join(filter(None, map(tidy, re.split(r", |\n", lines))))

@@ -54,8 +54,13 @@ class Dialogue:
         """Reply after an order summary that got no plain yes or no: amend the order, or answer beside it."""
         parsed, voice, lexicon = self.parsed, self.voice, self.parsed.lexicon
         is_bare_cancel = parsed.intent is Intent.CANCEL and not (parsed.numbers or parsed.needs_a_yes)
+        if "discount_code" in self.state.details and lexicon.no_code.search(parsed.text):
+            return self._place(self.state.unconfirmed, {"discount_code": ""})
         if parsed.intent is Intent.NO or is_bare_cancel:
             return Reply.DROPPED.say(voice)
+        details, rest = take_details(parsed.text, lexicon)
+        if details and lexicon.says_nothing(without(rest, lexicon.correction, lexicon.detail_name)):
+            return self._place(self.state.unconfirmed, details)
         is_question = self._is_asking() and not lexicon.correction.search(parsed.text)
         may_amend = not is_question and parsed.intent is not Intent.LOOKUP and not parsed.numbers
         if may_amend and (amendment := amend(self.state, parsed, self.tools)):
@@ -86,11 +91,15 @@ class Dialogue:
                 return existing_orders.ask_which((), voice, self.tools)
         if not (state.draft or state.awaits_yes or state.awaits_product):
             return None
+        is_ambiguous = parsed.intent is Intent.YES and state.was_interrupted
+        details = checkout.supplied_details(state.draft, state.details, parsed) if state.draft else None
+        if state.draft and details and not is_ambiguous:
+            return checkout.place(state.draft.items, state.details | details, voice, self.tools)
         if parsed.intent is Intent.NO or (parsed.intent is Intent.CANCEL and not parsed.numbers):
             return Reply.DROPPED.say(voice)
         if state.awaits_yes and parsed.intent is Intent.YES:
             return self._order(replace(state.awaits_yes, needs_a_yes=False)) or Reply.WHICH_PRODUCT.say(voice)
-        if self._is_asking() or (parsed.intent is Intent.YES and state.was_interrupted):
+        if self._is_asking() or is_ambiguous:
             return None
         if state.awaits_product and parsed.intent is Intent.QUESTION:
             return self._order_named_product(state.awaits_product)
@@ -111,6 +120,8 @@ class Dialogue:
                 return self._cancel_by_name() or self._order_without_a_verb() or self._answer_question()
         if self.state.draft:
             return checkout.ask(self.state.draft, voice)
+        if parsed.intent is Intent.DETAILS and parsed.details.keys() == {"payment"}:
+            return self._answer_question()
         replies = {
             Intent.GREETING: Reply.HELLO,
             Intent.THANKS: Reply.WELCOME,
@@ -219,9 +230,9 @@ class Dialogue:
     def _complete_draft(self, draft: Draft) -> str | None:
         """Place the draft again with what the message supplies. None if it supplies nothing."""
         parsed, problem = self.parsed, draft.obstacle.problem
-        if problem in checkout.DETAIL_PROBLEMS and parsed.intent in (Intent.QUESTION, Intent.DETAILS):
-            details, _ = take_details(parsed.text, parsed.lexicon, asked=True)
-            return self._place(draft.items, details) if details else None
+        if draft.asks_for or problem in (*checkout.CODE_PROBLEMS, Problem.PAYMENT):
+            amended = amend(replace(self.state, unconfirmed=draft.items), parsed, self.tools)
+            return self._place(amended.items, amended.details) if amended and amended.items else None
         if parsed.intent is Intent.DETAILS:
             return self._place(draft.items)
         item = checkout.corrected_item(draft, parsed)

@@ -12,12 +12,14 @@ from agents.base.language import language_of
 from agents.base.notices import Notice
 from agents.base.results import CallStatus
 from agents.llm.router.calls import SEARCHES, Arguments, Exchange, Outcome
-from agents.llm.router.details import LIMITS, Details
+from agents.llm.router.details import FOR_ONE_ORDER, LIMITS, Details
 from agents.llm.router.intents import Intent, ParsedMessage, parse_message
 from agents.llm.router.phrases import Reply
 from agents.llm.router.products import Subject, match, mentions, products_in
 from agents.store.reports import Found, Obstacle, OrderReport, Orders, Problem
 from knowledge.layouts.entries import Kind
+
+_AT_FAULT = {Problem.BAD_PHONE: ("phone",), Problem.BAD_ADDRESS: ("address",), Problem.REGION: ("address",)}
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class Draft:
     def item(self) -> Arguments:
         """The item that the obstacle is about."""
         return self.items[self.position]
+
+    @property
+    def asks_for(self) -> tuple[str, ...]:
+        """The delivery details that are missing or at fault."""
+        return self.obstacle.missing or _AT_FAULT.get(self.obstacle.problem, ())
 
     @property
     def is_open(self) -> bool:
@@ -74,6 +81,9 @@ class DialogueState:
     """Whether the customer named goods that are in none of the orders shown, so that a yes picks none."""
     was_interrupted: bool = False
     """Whether something else was answered since the question about the draft, which an "OK" may mean."""
+
+    def forget(self, *names: str) -> None:
+        self.details = {name: value for name, value in self.details.items() if name not in names}
 
 
 def state_after(turns: Sequence[Exchange], shop_language: str) -> DialogueState:
@@ -124,9 +134,9 @@ def _note_summary(state: DialogueState, turn: Exchange, seen: Sequence[Found]) -
     def has_notice(notice: Notice) -> bool:
         return notice.is_in(turn.reply)
 
-    if has_notice(Notice.WITHDRAWN):
+    if has_notice(Notice.WITHDRAWN) or Reply.PLACED.is_in(turn.reply):
         state.unconfirmed = ()
-        state.details.pop("note", None)
+        state.forget(*FOR_ONE_ORDER)
     if any(map(has_notice, (Notice.TAKEN_BACK, Notice.DECLINED, Notice.EXPIRED))):
         state.waiting = ()
     for outcome in turn.outcomes:
@@ -171,13 +181,15 @@ def _note_order(state: DialogueState, outcome: Outcome, seen: Sequence[Found]) -
         state.orders, state.focus = (order, *earlier), []
     if outcome.tool != "create_order":
         return
-    state.details |= {name: str(outcome.arguments[name]) for name in LIMITS if name in outcome.arguments}
+    state.details = {name: str(outcome.arguments[name]) for name in LIMITS if name in outcome.arguments}
     draft = Draft.of(outcome)
     state.draft = draft if draft and draft.is_open else None
     if not draft:
         if outcome.status != CallStatus.PENDING:
-            state.details.pop("note", None)  # It was about that order.
+            state.forget(*FOR_ONE_ORDER)
         return
+    if refused := {Problem.CODE: "discount_code", Problem.PAYMENT: "payment"}.get(draft.obstacle.problem):
+        state.forget(refused)
     about, known = draft.obstacle.about, {product.title: product for product in seen}
     titles = [about.product] if about else [choice.product for choice in draft.obstacle.choices]
     state.orders = ()

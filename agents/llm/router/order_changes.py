@@ -45,7 +45,7 @@ def amend(state: DialogueState, parsed: ParsedMessage, tools: ToolCaller) -> Ame
     if changed is not None:
         return Amendment(changed, details)
     if parsed.intent is not Intent.ORDER and (details or lexicon.street.search(text)):
-        details, _ = take_details(parsed.text, lexicon, asked=True)
+        details, _ = take_details(parsed.text, lexicon, asked=("phone", "address"))
         return Amendment(items, details) if details else None
     return None
 

@@ -29,6 +29,7 @@ class Reply(Phrases):
     NOT_ORDERED = "I haven't ordered anything yet. Tell me when to go ahead, or what to change."
     DROPPED = "No problem, I won't place that order."
     PLACED = "Order {number} is placed: {contents}. Total: {total}."
+    NEEDS = "To place the order, please send me: {details}."
     DELIVER_TO = "Delivery details: {details}."
     DID_YOU_MEAN = "Did you mean {choice}?"
     WHICH_OF_THESE = "Which of these would you like?"
@@ -56,9 +57,12 @@ class ProblemReply(Phrases):
     PRICE = "{name} has no fixed price, so I can't order it. Please ask the shop."
     STOCK = "Sorry, {name} is out of stock, so I haven't placed the order."
     CURRENCY = "Those items are priced in different currencies. Please order them separately."
-    PHONE = "What phone number can the shop reach you on?"
-    ADDRESS = "What address should the order go to?"
-    DELIVERY = "To place the order, I need your phone number and delivery address. What are they?"
+    BAD_PHONE = "That phone number doesn't look right. Could you check it and send it again?"
+    BAD_ADDRESS = "That address looks incomplete. What are the house number, street and town?"
+    REGION = "The shop delivers only to: {regions}. What is the full address, ending with one of these?"
+    CODE = "That discount code can't be used. Shall I go on without it?"
+    CODE_MINIMUM = "That discount code needs goods for {minimum} or more. Shall I go on without it?"
+    PAYMENT = "This order can't be paid that way. Which would you like: {ways}?"
     NO_ORDER = "I couldn't find an order {number} of yours. Please check the number."
     PROOF = (
         "I couldn't match an order {number} to you. Please check the number, and send me the phone "
@@ -67,6 +71,12 @@ class ProblemReply(Phrases):
     SHIPPED = "Order {number} is already shipped, so I can't cancel it."
     CANCELLED = "Order {number} was already cancelled."
     FULFILLED = "Order {number} is already fulfilled, so I can't cancel it."
+
+
+class DetailName(Phrases):
+    NAME = "the recipient's name"
+    PHONE = "a phone number"
+    ADDRESS = "the delivery address"
 
 
 class FailureReply(Phrases):

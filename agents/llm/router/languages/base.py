@@ -105,8 +105,19 @@ class Lexicon:
     address_label: Pattern[str]
     note_label: Pattern[str]
     remark: Pattern[str]
-    """Goes into the note without a label: "I'll pay by card"."""
+    """Goes into the note without a label: "gift wrap it"."""
     street: Pattern[str]
+    place: Pattern[str]
+    """Shows that words without a house number are no person's name."""
+    detail_name: Pattern[str]
+    """Says which detail is corrected: "wrong number"."""
+    before_a_name: Pattern[str]
+    # Paying.
+    code_label: Pattern[str]
+    no_code: Pattern[str]
+    go_on: Pattern[str]
+    """Agrees to go on without a refused code."""
+    ways_to_pay: dict[str, Pattern[str]]
 
     def says_nothing(self, text: str) -> bool:
         return is_empty(without(text, self.padding, self.opener))

@@ -28,6 +28,10 @@ _CHANGE = (
 )
 _STREET = "st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|boulevard|way|square|court"
 _THANKS = r"(?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot)?|thx|ty|cheers"
+_PAY_BY = (
+    rf"(?:(?:{_WANT_TO}|{_I_WILL}|{_MAY_I}|{_I}(?:'d)? (?:prefer to|rather)) )?"
+    "(?:(?:pay(?:ing|ment)?:?|use|do) )?(?:(?:by|with|via|in|using) )?(?:a |my )?"
+)
 
 LEXICON = Lexicon(
     opener=pattern(f"""{_HELLO}|{_THANKS}|go ahead and|in that case|sounds good
@@ -148,15 +152,34 @@ LEXICON = Lexicon(
     ),
     price_or_stock=pattern("how much|how many|prices?|priced|costs?|stock|available|left|sizes?|colou?rs?"),
     refers_back=pattern("it|its|they|them|those|these|this|that one|^(?:and |what about |how about )?in"),
-    name_label=pattern(r"(?:(?:my|the|under the) name(?: is|'s)?|name is|name(?= ?:)|recipient(?: is)?)"),
+    name_label=pattern(
+        r"(?:(?:my|the|under the) name(?: is|'s| to| should be)?|name is|name(?= ?:)|recipient(?: is)?)"
+    ),
     introduction=pattern("i'm|i am|this is|name"),
     recipient_label=pattern("for"),
-    phone_label=pattern(r"""(?:my )?(?:phone|mobile|cell|tel|telephone|contact)(?: (?:number|no))?(?: is)?
+    phone_label=pattern(r"""(?:my )?(?:phone|mobile|cell|tel|telephone|contact)(?: (?:number|no))?(?: is| to)?
         my number(?: is)?|(?:you can )?(?:call|reach|text) me(?: at| on)?"""),
-    address_label=pattern(rf"""(?:(?:my|the) )?(?:(?:delivery|shipping) )?address(?: is|(?= ?:| \d))
+    address_label=pattern(rf"""
+        (?:(?:my|the) )?(?:(?:delivery|shipping) )?address(?: is| to| should be|(?= ?:| \d))
         i live (?:at|in)|to(?= \d[\w/-]* [\w ]+ (?:{_STREET})\b)
         (?:{_YOU} |to be |for |have (?:it|them) )?{_SEND}(?: it| them)? to"""),
     note_label=pattern("note(?= ?:)"),
     remark=pattern(r"(?:(?<=[,.] )|(?<=and ))(?:(?:i'll |i will )?pay(?:ing)? |cash on |gift.?wrap)[\w ]*"),
     street=pattern(_STREET),
+    place=pattern(f"{_STREET}|flat|apartment|apt|unit|suite|house|cottage|building|box|city|hanoi|saigon"),
+    detail_name=pattern("wrong|(?:the |my )?(?:name|phone|number|address|payment)"),
+    before_a_name=pattern("it's|i'm|i am|this is|for|name|sure|ok|okay|yes|hi|sorry"),
+    code_label=pattern(
+        f"(?:(?:{_I} (?:have|got)|(?:(?:{_MAY_I}|{_YOU}|{_WANT_TO}) )?(?:use|apply|add|try)|with|using) )?"
+        "(?:(?:the|my|a) )?(?:(?:discount|promo|coupon|voucher) code|code|coupon|voucher|promo)(?: is)?"
+    ),
+    no_code=pattern(
+        "(?:without|no|skip|remove|drop|forget|never ?mind) (?:the |a |that )?(?:code|coupon|discount)"
+    ),
+    go_on=pattern("without|go on|continue|proceed|anyway|skip it"),
+    ways_to_pay={
+        "bank_transfer": pattern(f"{_PAY_BY}(?:(?:bank |wire )?transfer|bank|(?:viet)?qr(?: code)?)"),
+        "cash_on_delivery": pattern(f"{_PAY_BY}(?:cod|cash(?: on delivery)?)|(?:i'll )?pay on delivery"),
+        "card": pattern(f"{_PAY_BY}(?:(?:credit |debit )?card|visa)"),
+    },
 )

@@ -22,6 +22,10 @@ _NUMBERS = ("một", "hai", "ba", "bốn", "năm", "sáu", "bảy", "tám", "ch�
 _ORDINALS = ("đầu tiên|đầu|thứ (?:nhất|1)", "thứ (?:hai|2)", "thứ (?:ba|3)", "thứ (?:tư|4)", "thứ (?:năm|5)")
 _HELLO = f"(?:xin )?chào(?: {_SHOP}| anh| chị)?|alo|hi|hello|{_SHOP} ơi"
 _THANKS = f"(?:cảm|cám) ơn(?: {_SHOP}| anh| chị)?(?: nhiều)?|thanks?|tks"
+_PAY_BY = (
+    f"{_WHO}(?:(?:muốn|sẽ|xin|chọn) )?(?:(?:đổi|chuyển) (?:sang|qua|thành) )?"
+    "(?:(?:thanh toán|trả tiền|trả|tt):? )?(?:(?:bằng|qua) )?"
+)
 
 LEXICON = Lexicon(
     opener=pattern(f"""{_HELLO}|{_THANKS}|(?:vậy|thế)(?: thì)?|được rồi|à mà
@@ -115,17 +119,36 @@ LEXICON = Lexicon(
     refers_back=pattern("""nó|này|(?:cái|loại|mẫu) đó|^(?:thế |vậy )?(?:còn |có )?(?:màu|size|cỡ)
         ^có(?! bán)(?!.* (?:nào|gì))"""),
     name_label=pattern(
-        f"(?:{_ME} )?(?:họ )?tên(?: (?:của )?(?:mình|tôi|em|người nhận))?(?: là)?|người nhận(?: là)?"
+        f"(?:{_ME} )?(?:họ )?tên(?: (?:của )?(?:mình|tôi|em|người nhận))?(?: là| thành)?|người nhận(?: là)?"
     ),
     introduction=pattern(f"{_ME} là"),
     recipient_label=pattern("cho"),
     phone_label=pattern(
-        f"(?:sđt|số điện thoại|điện thoại|số đt|đt|phone|liên hệ|gọi|số)(?: (?:của )?{_ME})?(?: là| số)?"
+        f"(?:sđt|số điện thoại|điện thoại|số đt|đt|phone|liên hệ|gọi|số)"
+        f"(?: (?:của )?{_ME})?(?: là| số| thành)?"
     ),
-    address_label=pattern(rf"""địa chỉ(?: (?:giao|nhận) hàng)?(?: (?:của )?(?:mình|tôi|em))?(?: là| ở)?
+    address_label=pattern(rf"""
+        địa chỉ(?: (?:giao|nhận) hàng)?(?: (?:của )?(?:mình|tôi|em))?(?: là| ở| thành| sang)?
         đ/?c(?= ?:| \d)|(?:mình|nhà) ở|về(?= \d[\w/-]* (?-i:[A-Z]))
         (?:giao|ship|gửi|chuyển)(?: hàng)?(?: {_FOR_ME})? (?:đến|tới|về|qua|tại|ở)(?: địa chỉ)?"""),
     note_label=pattern("ghi chú|lưu ý"),
-    remark=pattern(r"(?:ship )?cod|(?<=[,.] )(?:thanh toán|chuyển khoản|giao giờ|giao buổi|gói quà)[\w ]*"),
+    remark=pattern(r"(?<=[,.] )(?:thanh toán|giao giờ|giao buổi|gói quà)[\w ]*"),
     street=pattern("đường|phố|phường|quận|huyện|ngõ|hẻm|tp|q ?[0-9]+|hcm|hà nội|đà nẵng"),
+    place=pattern(
+        r"^(?:số(?: nhà)?|chung cư|căn hộ|khu|thôn|ấp|xóm|xã|tổ|lô|kiệt|hẻm|(?:ngõ|quận|đường)(?! \w))"
+        "|tp|hcm|tphcm|hà nội|đà nẵng|sài gòn|hồ chí minh|cần thơ|hải phòng"
+    ),
+    detail_name=pattern("sai(?: rồi)?|tên|sđt|số(?: điện thoại)?|địa chỉ|mới (?:đúng|phải)"),
+    before_a_name=pattern(f"{_ME} là|(?:mình|dạ|vâng|ok)(?=,? )(?<!minh)"),
+    code_label=pattern(
+        f"(?:{_WHO}(?:muốn )?(?:có|dùng|sử dụng|áp dụng|áp|nhập|thêm|thử) )?"
+        "(?:mã(?: giảm giá| giảm| khuyến mãi| km| voucher)?|voucher|code)(?: là)?"
+    ),
+    no_code=pattern(f"(?:{_NOT}(?: cần| dùng| áp)*|bỏ(?: qua)?|khỏi) mã(?: giảm giá)?"),
+    go_on=pattern(f"{_NOT} cần|(?:cứ|vẫn) (?:đặt|mua|lấy)|đặt (?:luôn|đi|tiếp)|tiếp tục|bỏ qua"),
+    ways_to_pay={
+        "bank_transfer": pattern(f"{_PAY_BY}(?:chuyển khoản(?: ngân hàng| trước)?|ck|(?:quét )?(?:mã )?qr)"),
+        "cash_on_delivery": pattern(f"{_PAY_BY}(?:(?:ship )?cod|tiền mặt|khi nhận(?: hàng)?)"),
+        "card": pattern(f"{_PAY_BY}(?:(?:quẹt )?thẻ(?: tín dụng| visa)?|visa)"),
+    },
 )
