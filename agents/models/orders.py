@@ -86,6 +86,22 @@ class Order(models.Model):
         owed = Decimal(0) if self.status == self.Status.CANCELLED else self.total - self.credited
         return owed - self.paid + self.refunded
 
+    @property
+    def has_payment_record(self) -> bool:
+        """False if it names no way to pay and has no payment, so it is not known whether it is paid."""
+        return bool(self.payment_method or self.paid)
+
+    @property
+    def refundable(self) -> Decimal:
+        """The most that can still be refunded. With no record, an order that is over may have been paid."""
+        is_known = self.has_payment_record or self.status in self.OPEN
+        return (self.paid if is_known else self.total) - self.refunded
+
+    @property
+    def refund_due(self) -> Decimal:
+        """What the shop owes the customer, if an order with no record of payment was paid."""
+        return max((Decimal(0) if self.has_payment_record else self.total) - self.balance, Decimal(0))
+
 
 class OrderLine(models.Model):
     """One item of an order, with its own copy of the name and price, since the catalogue changes."""

@@ -1,8 +1,14 @@
-"""Lets staff fulfil or cancel an order in the built-in store. Its customer is told of a cancellation."""
+"""Lets staff pack, ship, deliver, fulfil or cancel an order. Each has a receipt, and the customer is told."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db import transaction
 
-from agents.models import Order, OrderEvent
+from agents.base.messages import Text, joined
+from agents.base.voice import Phrases
+from agents.models import Conversation, Order, OrderEvent, Ownership
+from agents.models.conversations import DIRECT_CHANNELS
 from agents.runtime import inbox
 from agents.store import orders
 from agents.tools.cancel_order import cancellation_news
@@ -10,22 +16,102 @@ from console.changes import Actor, announce
 from console.errors import Refusal
 from console.text import N_
 
-ACTIONS: dict[str, str] = {Order.Status.FULFILLED: "order.fulfil", Order.Status.CANCELLED: "order.cancel"}
+Status = Order.Status
+
+FOLLOWS: dict[str, tuple[str, ...]] = {
+    Status.PACKED: (Status.PLACED,),
+    Status.SHIPPED: (*Order.OPEN, Status.SHIPPED),  # Again, to correct the carrier or the number.
+    Status.DELIVERED: (Status.SHIPPED,),
+    Status.FULFILLED: Order.OPEN,
+    Status.CANCELLED: Order.OPEN,
+}
+"""The statuses that staff can set, and those from which each can be reached."""
 
 
-@transaction.atomic
-def set_status(actor: Actor, order: Order, status: str) -> None:
-    """Fulfil or cancel a placed order. Anything else is a `Refusal`."""
-    if status not in ACTIONS:
-        raise Refusal("An order can be marked as fulfilled or as cancelled. Choose one of those.")
-    conversation = order.conversation.lock()  # Before the order, as a turn locks them.
-    if is_cancelled := status == Order.Status.CANCELLED:
-        orders.cancel(order, by=actor.label)
-        inbox.add_notice(conversation, *cancellation_news(order))
-    else:
+class News(Phrases):
+    PACKED = "Your order {number} is packed."
+    SHIPPED = "Your order {number} has been shipped."
+    CARRIER = "Carrier: {carrier}"
+    TRACKING = "Tracking number: {tracking}"
+    DELIVERED = "The shop has marked your order {number} as delivered."
+    FULFILLED = "The shop has marked your order {number} as fulfilled."
+
+
+class Step:
+    """A locked order, on which a member of staff is working."""
+
+    def __init__(self, actor: Actor, order: Order, conversations: list[Conversation]) -> None:
+        self._actor, self._order, self._conversations = actor, order, conversations
+
+    def report(self, action: str, summary: str, news: Text) -> None:
+        """Give what was done a receipt, and tell the customer."""
+        announce(self._order.shop, self._actor, action, orders.subject(self._order), summary)
+        for conversation in self._conversations:
+            inbox.add_notice(conversation, N_(f"(The shop {summary}.)"), news)
+
+
+@contextmanager
+def working_on(actor: Actor, order: Order) -> Iterator[Step]:
+    """Open a transaction, and lock the conversations that hear of an order and then the order itself."""
+    with transaction.atomic():
+        conversations = [each.lock() for each in _conversations_about(order)]
         orders.lock(order)
-        orders.require_open(order)
-        order.status, order.pay_by = Order.Status.FULFILLED, None
-        orders.add_event(order, OrderEvent.Kind.FULFILLED, actor.label)
-    summary = N_(f"cancelled order {order.number}" if is_cancelled else f"fulfilled order {order.number}")
-    announce(order.shop, actor, ACTIONS[status], orders.subject(order), summary)
+        yield Step(actor, order, conversations)
+
+
+def require_unchanged(order: Order, events_seen: int) -> None:
+    """Refuse if anything has happened to a locked order since a page showed it with that many events."""
+    if order.events.count() != events_seen:
+        raise Refusal("This order changed after you opened it, so nothing was done. Check it, and try again.")
+
+
+def set_status(actor: Actor, order: Order, status: str, carrier: str = "", tracking_number: str = "") -> None:
+    """Move an order on, or raise a `Refusal` if it cannot go there from where it is."""
+    if status not in FOLLOWS:
+        raise Refusal("That is not a step of an order. Choose one on the order's page.")
+    with working_on(actor, order) as step:
+        if order.status not in FOLLOWS[status]:
+            orders.require_open(order)
+            raise Refusal(f"Order {order.number} is {order.status}, so it cannot be marked as {status}.")
+        if status == Status.CANCELLED:
+            orders.cancel(order, by=actor.label)
+        else:
+            if status == Status.SHIPPED:
+                order.carrier, order.tracking_number = carrier, tracking_number
+            if status != Status.PACKED:
+                order.pay_by = None  # Goods that have left cannot go back into stock by the clock.
+            order.status = status
+            orders.add_event(order, OrderEvent.Kind(status), actor.label)
+        step.report(*_account_of(order))
+
+
+def _account_of(order: Order) -> tuple[str, str, Text]:
+    """Return the receipt's action and summary for an order's new status, and the customer's news."""
+    number = str(order.number)
+    match order.status:
+        case Status.PACKED:
+            return "order.pack", N_(f"packed order {number}"), News.PACKED.message(number=number)
+        case Status.SHIPPED:
+            lines = [News.SHIPPED.message(number=number)]
+            lines += [News.CARRIER.message(carrier=order.carrier)] * bool(order.carrier)
+            lines += [News.TRACKING.message(tracking=order.tracking_number)] * bool(order.tracking_number)
+            return "order.ship", N_(f"shipped order {number}"), joined("\n", lines)
+        case Status.DELIVERED:
+            return "order.deliver", N_(f"delivered order {number}"), News.DELIVERED.message(number=number)
+        case Status.FULFILLED:
+            return "order.fulfil", N_(f"fulfilled order {number}"), News.FULFILLED.message(number=number)
+        case _:
+            return "order.cancel", N_(f"cancelled order {number}"), cancellation_news(order)[1]
+
+
+def _conversations_about(order: Order) -> list[Conversation]:
+    """Return the latest private chat of each customer who has proved an order theirs, and then its own.
+
+    That is the order in which a turn on another device locks them.
+    """
+    proofs = Ownership.objects.filter(
+        connection=None, reference=str(order.number), principal__shop=order.shop_id
+    ).exclude(principal=order.principal_id)
+    theirs = Conversation.objects.filter(principal__in=proofs.values("principal"), is_group=False)
+    latest = theirs.exclude(channel__in=DIRECT_CHANNELS).order_by("principal", "-active_at")
+    return [*latest.distinct("principal"), order.conversation]

@@ -40,13 +40,18 @@ class News(Phrases):
     )
 
 
-def record_by_staff(actor: Actor, order: Order, amount: Decimal, key: str) -> None:
-    """Record a payment on the word of a member of staff. Repeating an order's `key` does nothing."""
+def check_amount(order: Order, amount: Decimal) -> None:
+    """Refuse an amount that cannot be paid or refunded in an order's currency."""
     if not (amount.is_finite() and 0 < amount < MAX_AMOUNT):
         raise Refusal(f"Enter an amount above 0 and below {MAX_AMOUNT:,}.")
     places = max(decimal_places(each, order.currency) for each in (Decimal(0), order.total))
     if amount != round(amount, places):
         raise Refusal("That amount has more decimals than the order's currency. Check it.")
+
+
+def record_by_staff(actor: Actor, order: Order, amount: Decimal, key: str) -> None:
+    """Record a payment on the word of a member of staff. Repeating an order's `key` does nothing."""
+    check_amount(order, amount)
     if not 0 < len(key) <= MAX_KEY or not key.isprintable():
         raise Refusal("This form is incomplete. Open the page again.")
     reference = f"{order.number} {key}"

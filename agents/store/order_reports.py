@@ -52,9 +52,9 @@ def quote_of(order: Order) -> Quote:
 
 def payment_state(order: Order) -> PaymentState | None:
     """Return how far an order is paid, or None if its shop keeps no account of that."""
-    if order.refunded and order.refunded >= order.paid:
+    if order.refunded and order.refundable <= 0:
         return PaymentState.REFUNDED
-    if order.refunded and order.paid - order.refunded < order.total:
+    if order.refunded and order.refundable < order.total:
         return PaymentState.PARTLY_REFUNDED
     if order.paid:
         return PaymentState.PAID if order.paid >= order.total - order.credited else PaymentState.PARTLY_PAID
@@ -90,9 +90,9 @@ def _payment(order: Order) -> dict[str, Any]:
         return {}
     amounts = {
         "amount_paid": order.paid,
-        "amount_due": order.balance,
+        "amount_due": order.balance * order.has_payment_record,
         "amount_refunded": order.refunded,
-        "refund_due": -order.balance,
+        "refund_due": order.refund_due,
     }
     return {"payment_state": state} | {
         name: _unless_zero(each, order.currency) for name, each in amounts.items()

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from django.db.models import Case, F, Q, QuerySet, When
+from django.db.models import Case, F, QuerySet, When
 
 from agents.models import Order, OrderEvent, Payment
 from agents.store import orders
@@ -15,6 +15,10 @@ from audit.models import ERASED
 from console.models import Shop
 
 Kind = OrderEvent.Kind
+
+_OWED = Case(When(status=Order.Status.CANCELLED, then=Decimal(0)), default=F("total") - F("credited"))
+BALANCE = _OWED - F("paid") + F("refunded")
+"""`Order.balance`, for a query."""
 
 
 def credit(order: Order, amount: Decimal, by: str) -> bool:
@@ -38,9 +42,8 @@ def credit(order: Order, amount: Decimal, by: str) -> bool:
 
 def unsettled_orders(shop: Shop) -> QuerySet[Order]:
     """Return the orders that are partly paid, or on which the shop owes a refund."""
-    owed = Case(When(status=Order.Status.CANCELLED, then=Decimal(0)), default=F("total") - F("credited"))
     with_money = shop.orders.filter(is_test=False, paid__gt=F("refunded"))
-    return with_money.filter(~Q(paid=owed + F("refunded"))).order_by("number")
+    return with_money.alias(due=BALANCE).exclude(due=0).order_by("number")
 
 
 def unmatched_payments(shop: Shop) -> QuerySet[Payment]:

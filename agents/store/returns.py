@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 
+from django.db.models import Q
 from django.utils import timezone
 
 from agents.models import Order, OrderEvent, OrderLine, Return
@@ -78,11 +79,27 @@ def credit_for(order: Order, units: Units) -> Decimal:
     Give it all the units that are credited so far, so that rounding cannot add up over several returns.
     """
     price = sum((line.unit_price * count for line, count in units.items()), Decimal(0))
+    if not units:
+        return price
     if price == order.subtotal:
         return price - order.discount
     coin = Decimal(10) ** -decimal_places(Decimal(0), order.currency)
     share = (order.discount * price / order.subtotal).quantize(coin, ROUND_HALF_UP)
     return min(max(price - share, Decimal(0)), order.subtotal - order.discount)
+
+
+def update_credit(order: Order) -> Decimal:
+    """Take a locked order's finished returns off its total, and return how much more that is than before.
+
+    What was refunded in advance of a return counts towards it.
+    """
+    finished = Q(kind=Return.Kind.RETURN, status=Return.Status.RECEIVED)
+    finished |= Q(kind=Return.Kind.REFUND, status=Return.Status.APPROVED)
+    more = max(
+        credit_for(order, units_in(order, order.returns.filter(finished))) - order.credited, Decimal(0)
+    )
+    order.credited += more
+    return more
 
 
 def _require_window(order: Order, terms: Terms) -> None:

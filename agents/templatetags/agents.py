@@ -15,19 +15,40 @@ from django.utils.translation import gettext_lazy, pgettext
 from agents.base.results import NO_EFFECT, Result
 from agents.llm.base import ROUTER
 from agents.llm.choice import model_label
-from agents.models import Agent, Approval, Call, Container, ModelChoice, Order, Step, Turn, UnknownOutcome
+from agents.models import (
+    Agent,
+    Approval,
+    Call,
+    Container,
+    ModelChoice,
+    Order,
+    Return,
+    Step,
+    Turn,
+    UnknownOutcome,
+)
 from agents.models.containers import FRESH_FOR
 from agents.policy.decisions import MODE_LABELS
 from agents.policy.rules import Mode
 from agents.runtime.approvals import RESUMED
 from agents.runtime.direct_calls import DIRECT
 from agents.sandbox.monitoring import SAMPLES
+from agents.store.order_reports import payment_state
+from agents.store.reports import PaymentState
 from audit.descriptions import OUTCOMES
 from console.templatetags.ui import badge
 from console.translation import localize
 from knowledge.money import money
 
 ORDER_TONES = {"delivered": "good", "fulfilled": "good", "returned": "plain", "cancelled": "plain"}
+PAYMENT_BADGES = {
+    PaymentState.UNPAID: ("plain", gettext_lazy("Unpaid")),
+    PaymentState.PARTLY_PAID: ("warn", gettext_lazy("Partly paid")),
+    PaymentState.PAID: ("good", gettext_lazy("Paid")),
+    PaymentState.PARTLY_REFUNDED: ("plain", gettext_lazy("Partly refunded")),
+    PaymentState.REFUNDED: ("plain", gettext_lazy("Refunded")),
+}
+RETURN_TONES = {"requested": "open", "declined": "plain"}
 APPROVAL_TONES = {"waiting": "open", "approved": "good", "declined": "bad"}
 FINDINGS = {
     None: ("warn", gettext_lazy("Outcome unknown")),
@@ -169,6 +190,20 @@ def order_badge(order: Order) -> SafeString:
         if order.is_test
         else status
     )
+
+
+@register.simple_tag
+def payment_badge(order: Order) -> str:
+    if order.paid and order.refund_due:
+        return badge("warn", _("Refund due"))
+    state = payment_state(order)
+    is_moot = state == PaymentState.UNPAID and not order.balance
+    return badge(*PAYMENT_BADGES[state]) if state and not is_moot else ""
+
+
+@register.simple_tag
+def return_badge(request: Return) -> SafeString:
+    return badge(RETURN_TONES.get(request.status, "good"), request.get_status_display())
 
 
 @register.simple_tag

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agents.models import Approval, Grant, Turn, UnknownOutcome
-from agents.runtime import approvals, handoffs, reconciliation
+from agents.runtime import approvals, handoffs, reconciliation, returns
 from agents.tools import all_tools
 from agents.views.conversations import visible_conversations
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action, shop_view
@@ -24,6 +24,7 @@ OUTCOME_RELATIONS = (
     "call__step__turn__conversation__agent",
     "call__step__turn__conversation__principal",
 )
+MAX_RETURNS = 100
 LATER_MESSAGES = 5  # The customer may have changed their mind since.
 DECISIONS = {
     "once": gettext_lazy("Approved. The conversation is told what comes of it."),
@@ -62,6 +63,7 @@ def waiting(request: ShopRequest) -> HttpResponse:
     unknown = visible_outcomes(request).filter(settled_at=None).order_by("pk")
     context = {
         "page": page,
+        "returns": returns.undecided(request.shop)[:MAX_RETURNS],
         "elsewhere": elsewhere,
         "handoffs": handed_off.order_by("taken_by", "handed_off_at")[:MAX_HANDOFFS],
         "unknown_outcomes": unknown[:MAX_UNKNOWN_OUTCOMES],

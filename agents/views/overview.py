@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from agents.llm.base import ROUTER
 from agents.llm.choice import default_label
-from agents.runtime import handoffs
+from agents.runtime import handoffs, returns
 from agents.sandbox import backends
 from agents.views import activity
 from agents.views.conversations import visible_conversations
@@ -37,6 +37,7 @@ def overview(request: ShopRequest) -> HttpResponse:
         "default_model": default_model,
         "lacks_model": default_model == ROUTER and any(not row.agent.provider for row in rows),
         "problems": problems.concerning(shop),
+        "returns": returns.undecided(shop).count(),
         "waiting": waiting.count(),
         "handoffs": handed_off.filter(taken_by="").count(),
         "unknown": visible_outcomes(request).filter(settled_at=None).count(),
