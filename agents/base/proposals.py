@@ -38,6 +38,8 @@ class Proposal(BaseModel, frozen=True):
     """Takes the place of the title and the detail in the question."""
     needs_customer: str = Field("", exclude=True)
     """Why the customer has to confirm it in those words, even where policy asks nobody."""
+    implied: dict[str, str] = Field({}, exclude=True)
+    """Values that limits test as if they were arguments, such as a remembered address. They are not kept."""
 
     @model_validator(mode="before")
     @classmethod

@@ -29,7 +29,10 @@ COMPARISON_LABELS = {
 OFFERED_WITH = {"quote_order": "create_order", "change_order": "create_order"}
 """A tool here is denied wherever the other is."""
 ALSO_RULED_BY = {"change_order": "create_order"}
-"""A tool here obeys the other's approvals and limits too, or a change could get round them."""
+"""A tool here obeys the other's approvals and limits too, or a change could get round them.
+
+A cap on the other's calls is not shared, since a change makes no new order.
+"""
 PERIOD_LABELS = {"per_conversation": N_("conversation each day"), "per_day": N_("day")}
 
 
@@ -114,9 +117,8 @@ def decide_call(policy: Policy, use: ToolUse, call: CallDetails) -> Decision:
 
 def has_count_limit(policy: Policy, tool: str) -> bool:
     """Whether any rule limits how often the tool may be called."""
-    return any(
-        (rule.per_conversation, rule.per_day) != (None, None) for *_, rule in _tool_rules(policy, tool)
-    )
+    own = (rule for _, ruled, rule in _tool_rules(policy, tool) if ruled == tool)
+    return any((rule.per_conversation, rule.per_day) != (None, None) for rule in own)
 
 
 def describe_limit(limit: Limit) -> str:
@@ -138,7 +140,7 @@ def _call_rulings(policy: Policy, called: str, call: CallDetails) -> Iterator[Ru
             (rule.per_conversation, call.used_in_conversation, PERIOD_LABELS["per_conversation"]),
             (rule.per_day, call.used_today, PERIOD_LABELS["per_day"]),
         ):
-            if maximum is not None and used >= maximum:
+            if maximum is not None and used >= maximum and tool == called:
                 s = "s" * (maximum != 1)
                 yield Ruling(
                     Mode.DENY,

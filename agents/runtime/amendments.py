@@ -19,6 +19,7 @@ from agents.models import Approval, Call, Order, Turn
 from agents.models.approvals import approvals_of, approvers_in_chat, staff_requests
 from agents.policy.consent import read_consent
 from agents.runtime import approvals, inbox
+from agents.store.proposals import CHANGE
 from agents.tools.ordered_goods import goods_in_order, goods_in_request
 
 State = Approval.State
@@ -56,6 +57,10 @@ def replace_amended(call: Call, proposal: Proposal) -> Proposal:
     for earlier in staff_requests(conversation):
         asked = earlier.call
         if asked.tool != call.tool or asked.fingerprint == call.fingerprint or earlier.origin_turn == turn:
+            continue
+        if CHANGE in proposal.figures:  # A new address leaves a request for another size standing.
+            if _changed_parts(proposal) & _changed_parts(earlier.proposal):
+                withdraw(earlier, turn)
             continue
         written = _messages_since(turn, asked.step.turn_id)
         # Staff may well order the same product for two customers.
@@ -132,7 +137,7 @@ def _request_taken_back(turn: Turn, requests: list[Approval], was_asked: bool) -
         meant = [] if was_asked else [*goods, *([] if just_made else rivals)]
     match meant:
         case [Approval() as request] if described.names_all_of(goods[request]):
-            return request
+            return None if CHANGE in request.proposal.figures else request  # They may mean the order itself.
     return None
 
 
@@ -157,6 +162,10 @@ def _topics(proposal: Proposal) -> set[str]:
     """Return the orders, devices and products that a request is about, whatever the variant."""
     products = re.sub(r" \([^()]*\)", "", proposal.figures.get("product", "")).split(", ")
     return {*proposal.subjects} or {*filter(None, products)}
+
+
+def _changed_parts(proposal: Proposal) -> set[tuple[str, str]]:
+    return {(order, part) for order in proposal.subjects for part in proposal.figures[CHANGE].split(", ")}
 
 
 def _messages_since(turn: Turn, earlier_turn_id: int) -> list[str]:

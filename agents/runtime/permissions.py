@@ -81,7 +81,8 @@ def decision_for(
     """
     conversation = call.step.turn.conversation
     used = _calls_today(call, conversation) if has_count_limit(policy, tool.name) else (0, 0)
-    details = CallDetails(arguments.model_dump(mode="json") | proposal.figures, proposal.command, *used)
+    values = arguments.model_dump(mode="json") | proposal.implied | proposal.figures
+    details = CallDetails(values, proposal.command, *used)
     return _with_tool_confirmation(
         decide_call(policy, tool.use_by(conversation.principal), details), tool, conversation
     )

@@ -1,6 +1,6 @@
-"""Changes an order that has not been sent: its recipient, phone number, address, variants and quantities."""
+"""Changes an order that has not been sent: its delivery details, way to pay, variants and quantities."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from uuid import UUID
@@ -13,11 +13,11 @@ from agents.store import delivery, orders
 from agents.store.catalogue import Offer, on_sale, unclear_variant
 from agents.store.order_reports import quote_of
 from agents.store.pricing import price_line
-from agents.store.quotes import Quote, Shipping, shipping_for
+from agents.store.quotes import Quote, Shipping, shipping_for, ways_to_pay
 from agents.store.reports import Choice, Declined, Obstacle, Problem
 from agents.store.requests import ItemChange, OrderChange
 from agents.store.stock import Stock, move_stock, open_counts
-from agents.store.terms import terms_of
+from agents.store.terms import Terms, terms_of
 from agents.store.variants import matching_indexes
 from knowledge.models import Record
 
@@ -30,6 +30,8 @@ class Revision:
     details: dict[str, str]
     taken: Sequence[tuple[OrderLine, int]]
     released: Sequence[tuple[StockMove, int]]
+    changes_items: bool
+    changes_payment: bool
 
 
 @dataclass(frozen=True)
@@ -56,24 +58,28 @@ def revise(order: Order, change: OrderChange) -> Revision:
     orders.require_open(order)
     terms, agreed = terms_of(order.shop), quote_of(order)
     delivery.check_details(change.phone, change.address, terms)
-    asked = {line_meant(agreed.lines, each.product).pk: each for each in change.items}
+    lines = _merged(agreed.lines)
+    asked = {line_meant(lines, each.product).pk: each for each in change.items}
     if len(asked) < len(change.items):
         raise _declined(Problem.WHICH_LINE, "Give each item of the order once, with all that changes in it.")
-    wanted = [_wanted(order, line, asked.get(line.pk, ItemChange())) for line in agreed.lines]
+    wanted = [_wanted(order, line, asked.get(line.pk, ItemChange())) for line in lines]
     are_goods_same = all(each.kept == each.quantity == each.line.quantity for each in wanted)
     if not any(each.quantity for each in wanted):
         raise _declined(Problem.NO_CHANGE, "That would leave the order empty. Use cancel_order instead.")
-    if are_goods_same and not change.details:
+    is_paid_alike = change.payment in (None, agreed.method)
+    if are_goods_same and is_paid_alike and not change.details:
         raise _declined(Problem.NO_CHANGE, "The order is already like that. Ask the customer what to change.")
     stock = Stock(record for each in wanted if (record := current_record(each.line)))
     released = [*_release(order, wanted, stock)]
     revised = [(_revised_line(order, each, stock), each.kept) for each in wanted if each.quantity]
-    quote = replace(agreed, lines=[line for line, _ in revised])
-    if agreed.shipping != Shipping() and (change.address or not are_goods_same):
-        quote = replace(
-            quote, shipping=shipping_for(order.shop, terms, change.address or order.address, quote)
-        )
-    return Revision(quote, change.details, [(line, line.quantity - kept) for line, kept in revised], released)
+    quote = replace(agreed, lines=_merged(line for line, _ in revised))
+    address = change.address or order.address
+    if address != order.address or not are_goods_same:
+        quote = replace(quote, shipping=_shipping(order, terms, address, quote))
+    if not is_paid_alike:
+        quote = _paid_another_way(order, terms, change, quote)
+    taken = [(line, line.quantity - kept) for line, kept in revised]
+    return Revision(quote, change.details, taken, released, not are_goods_same, not is_paid_alike)
 
 
 @transaction.atomic
@@ -87,7 +93,7 @@ def apply(order: Order, call_id: UUID, by: str, agreed: Callable[[], Revision]) 
         move.save(update_fields=["units"])
     vars(order).update(revision.details)
     order.status = Order.Status.PLACED  # A packed order has to be packed or labelled again.
-    orders.save_quote(order, revision.quote)
+    orders.save_quote(order, revision.quote, terms_of(order.shop))
     move_stock(order, revision.taken)
     orders.add_event(order, OrderEvent.Kind.CHANGED, by, order.total, call_id)
 
@@ -103,6 +109,33 @@ def line_meant(lines: Sequence[OrderLine], words: str) -> OrderLine:
     choices = tuple(Choice(product=line.product, variant=line.variant) for line in lines)
     message = "It is not clear which item of the order is meant. The choices are its items."
     raise Declined(message, Obstacle(problem=Problem.WHICH_LINE, choices=choices))
+
+
+def _merged(lines: Iterable[OrderLine]) -> list[OrderLine]:
+    """Return one line for each variant, at today's price if one of its lines has just been priced."""
+    merged: dict[object, OrderLine] = {}
+    for line in map(copy, lines):
+        bought = line.record
+        variant = (bought.source_id, bought.key, line.variant_key) if bought else line.pk
+        if (first := merged.setdefault(variant, line)) is not line:
+            first.quantity += line.quantity
+            first.unit_price = first.unit_price if line.pk else line.unit_price
+    return [*merged.values()]
+
+
+def _shipping(order: Order, terms: Terms, address: str, quote: Quote) -> Shipping:
+    """Work shipping out again. An order from before the shop had fees gets none, but keeps to its regions."""
+    if quote.shipping != Shipping():
+        return shipping_for(order.shop, terms, address, quote)
+    if address != order.address and terms.delivers and terms.shipping:
+        delivery.require_rule(address, terms.shipping)
+    return quote.shipping
+
+
+def _paid_another_way(order: Order, terms: Terms, change: OrderChange, quote: Quote) -> Quote:
+    if order.paid:
+        raise _declined(Problem.PAYMENT, "Money has been received for this order, so its way to pay stays.")
+    return replace(quote, method=ways_to_pay(terms, change.payment, order.currency, is_connected=False)[0])
 
 
 def _wanted(order: Order, line: OrderLine, change: ItemChange) -> _Wanted:

@@ -18,15 +18,25 @@ _SAME_PLACE = (
     {"hanoi", "hn", "tphn"},
 )
 _KIND_OF_PLACE = re.compile(r"\A(?:tp|thanhpho|tinh)(?=...)|(?<=...)(?:city|province)\Z")
-_AFTER_PLACE = re.compile(r"(?:[\s.]*(?:\d+|vi[eệ]t ?nam|vn|city|province)\b)*[\s.]*\Z", re.IGNORECASE)
+_DISTRICT = re.compile(r"\A(?:quan|district)(?=\d+\Z)")
+_PARTS = re.compile(r"[,;]| [-–] ")
+_ASIDE = re.compile(r"\([^()]*\)")
+_COUNTRY = re.compile(r"\b(?:vi[eệ]t ?nam|vn)\W*\Z", re.IGNORECASE)
+_HOUSE_NUMBER = re.compile(r"(?:so|sonha|no)?\d+[a-z]?\d*")
 
 
 def with_remembered(request: OrderRequest, terms: Terms, customer: Principal) -> OrderRequest:
-    """Fill in the details that a request lacks from the customer's latest order that has an address."""
-    if not (lacking := missing_from(request, terms)):
+    """Fill in the details that a request leaves out from the customer's latest order that has any of them.
+
+    One that the shop would now refuse is left out, so that the customer is asked for it.
+    """
+    if not (lacking := [each for each in terms.required if not getattr(request, each)]):
         return request
-    latest = customer.orders.exclude(address__in=("", ERASED)).order_by("-number").values(*lacking).first()
-    return request.model_copy(update=latest or {})
+    given = customer.orders.exclude(**dict.fromkeys(lacking, "")).order_by("-number")
+    latest = given.values(*lacking).first() or {}
+    return request.model_copy(
+        update={name: text for name, text in latest.items() if _is_still_usable(name, text, terms)}
+    )
 
 
 def missing_from(request: OrderRequest, terms: Terms) -> tuple[Detail, ...]:
@@ -80,8 +90,39 @@ def rule_for(address: str, rules: Sequence[ShippingRule]) -> ShippingRule | None
     in Hà Nội.
     """
     places = _places_in(address)
-    named = (rule for rule in rules if any(places & _spellings(region) for region in rule.regions))
-    return next(named, None) or next((rule for rule in rules if not rule.regions), None)
+    named = {
+        region: _plain(region) for rule in rules for region in rule.regions if places & _spellings(region)
+    }
+    meant = {  # "West Virginia" also ends in "Virginia".
+        region
+        for region, name in named.items()
+        if not any(other != name and other.endswith(name) for other in named.values())
+    }
+    covering = (rule for rule in rules if meant.intersection(rule.regions))
+    return next(covering, None) or next((rule for rule in rules if not rule.regions), None)
+
+
+def require_rule(address: str, rules: Sequence[ShippingRule]) -> ShippingRule:
+    """Return the rule for an address, or raise `Declined` if the shop does not deliver there."""
+    if rule := rule_for(address, rules):
+        return rule
+    regions = tuple(region for each in rules for region in each.regions)
+    message = "The shop delivers only to the regions listed. The address has to end with its region."
+    raise Declined(message, Obstacle(problem=Problem.REGION, regions=regions))
+
+
+def is_in(address: str, place: str) -> bool:
+    return bool(_places_in(address) & _spellings(place))
+
+
+def _is_still_usable(detail: str, text: str, terms: Terms) -> bool:
+    try:
+        check_details(text if detail == "phone" else "", text if detail == "address" else "", terms)
+        if detail == "address" and terms.shipping:
+            require_rule(text, terms.shipping)
+    except Declined:
+        return False
+    return text != ERASED
 
 
 def _is_given(request: OrderRequest, detail: Detail) -> bool:
@@ -94,16 +135,24 @@ def _is_whole(address: str, rules: Iterable[ShippingRule]) -> bool:
     """Whether an address is more than a word or two, and more than the name of a city."""
     cities = set().union(*_SAME_PLACE, *(_spellings(each) for rule in rules for each in rule.regions))
     words = len(tokens(address)) + len(re.findall(f"[{UNSPACED}]", address)) // 2
-    return words >= 3 and _plain(address) not in cities
+    return words >= 3 and _plain(_COUNTRY.sub("", address)) not in cities
 
 
 def _places_in(address: str) -> set[str]:
-    """Return what could be a place's name: the last part's endings, and each whole part after the first."""
-    parts = [_AFTER_PLACE.sub("", each) for each in re.split(r"[,;]| [-–] ", address)]
-    whole = re.split(r"[,;]| [-–] ", address)[1:]  # "Quận 1" keeps its number here.
-    *before, last = [each for each in parts if each.strip()] or [""]
-    endings = (last[word.start :] for word in tokens(last))
-    return {*map(_plain, [*before[1:], *whole, *endings])} - {""}
+    """Return what could be a place's name: each part after the street, and the last part's endings."""
+    address = _ASIDE.sub(" ", address)
+    places = set()
+    for text in (address, _COUNTRY.sub("", address)):
+        parts = [each for each in _PARTS.split(text) if tokens(each)]
+        has_number_apart = len(parts) > 2 and _HOUSE_NUMBER.fullmatch(normalize_code(parts[0]))
+        for kept in (parts, [*map(_without_postcode, parts)]):  # "Quận 1" needs its number.
+            last = next(filter(None, reversed(kept)), "")
+            places |= {*kept[2 if has_number_apart else 1 :], *(last[word.start :] for word in tokens(last))}
+    return {*map(_plain, places)} - {""}
+
+
+def _without_postcode(part: str) -> str:
+    return " ".join(word for word in part.split() if not any(map(str.isdigit, word)))
 
 
 def _spellings(region: str) -> set[str]:
@@ -112,4 +161,4 @@ def _spellings(region: str) -> set[str]:
 
 
 def _plain(place: str) -> str:
-    return _KIND_OF_PLACE.sub("", normalize_code(place))
+    return _DISTRICT.sub("q", _KIND_OF_PLACE.sub("", normalize_code(place)))

@@ -44,7 +44,6 @@ def place(
     open_counts([line.record for line in quote.lines if line.record])
     store.last_number += 1
     store.save(update_fields=["last_number"])
-    is_prepaid = quote.total and quote.method not in (None, PaymentMethod.CASH)
     order = Order(
         shop=shop,
         number=store.last_number,
@@ -52,19 +51,20 @@ def place(
         conversation=conversation,
         currency=quote.currency,
         discount_code=quote.code and quote.code.model_dump(mode="json"),
-        payment_method=quote.method or "",
-        pay_by=timezone.now() + timedelta(hours=terms.hours_to_pay) if is_prepaid else None,
         placed_by=call_id,
         is_test=conversation.channel == Channel.CONSOLE,
         **request.details,
     )
-    save_quote(order, quote)
+    save_quote(order, quote, terms)
     move_stock(order, ((line, line.quantity) for line in quote.lines))
     return order
 
 
-def save_quote(order: Order, quote: Quote) -> None:
-    """Save an order with a quote's lines and amounts, in place of any that it had."""
+def save_quote(order: Order, quote: Quote, terms: Terms) -> None:
+    """Save an order with a quote's lines, amounts and way to pay. A deadline to pay is never put off."""
+    is_awaited = quote.total and not order.paid and quote.method not in (None, PaymentMethod.CASH)
+    deadline = order.pay_by or timezone.now() + timedelta(hours=terms.hours_to_pay)
+    order.payment_method, order.pay_by = quote.method or "", deadline if is_awaited else None
     order.discount, order.total = quote.discount, quote.total
     order.shipping, order.is_shipping_extra = quote.shipping.fee, quote.shipping.is_extra
     order.save()

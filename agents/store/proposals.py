@@ -19,6 +19,8 @@ from console.text import N_
 
 FIGURES: dict[str, type] = {N_("total"): Decimal, N_("quantity"): Decimal, N_("product"): str}
 QUOTE_FIGURES = FIGURES | {N_("discount"): Decimal, N_("payment"): str}
+CHANGE = N_("changes")
+"""The figure that lists what a change touches: any of items, name, phone, address and payment."""
 WAYS_TO_PAY = {
     PaymentMethod.CASH: phrase("cash on delivery"),
     PaymentMethod.TRANSFER: phrase("bank transfer"),
@@ -33,16 +35,33 @@ _DETAILS = {
 
 
 def propose_order(request: OrderRequest, quote: Quote) -> Proposal:
-    return _quoted_proposal(phrase("Place this order"), quote, request.details, _payment_lines(quote))
+    proposal = _quoted_proposal(phrase("Place this order"), quote, request.details, _payment_lines(quote))
+    return proposal.model_copy(update={"implied": request.details})
 
 
 def propose_change(order: Order, revision: Revision) -> Proposal:
     """Show an order as it would be, with only those details that change."""
-    quote, title = revision.quote, phrase("Change order {number} to", number=str(order.number))
-    before = phrase("The total was {total}.", total=Money(amount=order.total, currency=order.currency))
-    return _quoted_proposal(
-        title, quote, revision.details, [before] * (quote.total != order.total), order.number
-    )
+    quote, kept = revision.quote, order.paid - order.refunded
+    after = _payment_lines(quote) if revision.changes_payment else []
+    if quote.total != order.total:
+        after.append(
+            phrase("The total was {total}.", total=Money(amount=order.total, currency=order.currency))
+        )
+        if kept:
+            after.append(
+                phrase("Already paid: {amount}.", amount=Money(amount=kept, currency=order.currency))
+            )
+    proposal = _quoted_proposal(_change_title(order), quote, revision.details, after, order.number)
+    parts = ["items"] * revision.changes_items + [*revision.details] + ["payment"] * revision.changes_payment
+    others = {"note": order.note, "discount_code": quote.code.code if quote.code else ""}
+    return _as_change(proposal, order, parts, others | revision.details)
+
+
+def propose_delivery_change(order: RemoteOrder, details: dict[str, str]) -> Proposal:
+    total = order.total if order.has_total else None
+    title, lines = _change_title(order), _detail_lines(details)
+    proposal = _proposal(title, order.lines, total, order.currency, lines, number=order.number)
+    return _as_change(proposal, order, details, details)
 
 
 def warn_if_repeated(proposal: Proposal, recent: Iterable[OrderReport]) -> Proposal:
@@ -71,13 +90,29 @@ def propose_cancellation(order: Order | RemoteOrder) -> Proposal:
 def _quoted_proposal(
     title: Message, quote: Quote, details: dict[str, str], after: Sequence[Message], number: int | None = None
 ) -> Proposal:
-    # The model wrote these details, so they go before the total, in quotes that it cannot close.
-    before = [_DETAILS[name].with_values(value=quoted(text)) for name, text in details.items()]
-    before += _cost_lines(quote)
+    before = [*_detail_lines(details), *_cost_lines(quote)]
     proposal = _proposal(title, quote.lines, quote.total, quote.currency, before, after, number)
     more = {"discount": f"{quote.discount.normalize():f}" * bool(quote.discount), "payment": quote.method}
     figures = proposal.figures | {name: str(value) for name, value in more.items() if value}
     return proposal.model_copy(update={"figures": figures})
+
+
+def _change_title(order: Order | RemoteOrder) -> Message:
+    return phrase("Change order {number} to", number=str(order.number))
+
+
+def _as_change(
+    proposal: Proposal, order: Order | RemoteOrder, parts: Iterable[str], details: dict[str, str]
+) -> Proposal:
+    """Name the parts that change, and let limits test the details that the order would then have."""
+    implied = {"name": order.name, "phone": order.phone, "address": order.address} | details
+    figures = proposal.figures | {CHANGE: ", ".join(parts)}
+    return proposal.model_copy(update={"figures": figures, "implied": implied})
+
+
+def _detail_lines(details: dict[str, str]) -> list[Message]:
+    """The model wrote these details, so they go before the total, in quotes that it cannot close."""
+    return [_DETAILS[name].with_values(value=quoted(text)) for name, text in details.items()]
 
 
 def _cost_lines(quote: Quote) -> Iterator[Message]:

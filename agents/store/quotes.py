@@ -45,7 +45,7 @@ class Quote:
         """What the code takes off the goods, rounded to the currency's smallest coin."""
         if not self.code or self.subtotal < self.code.minimum:
             return Decimal(0)
-        coin = Decimal(10) ** -decimal_places(Decimal(0), self.currency)
+        coin = Decimal(10) ** -decimal_places(self.subtotal.to_integral_value(), self.currency)
         share = (self.subtotal * (self.code.percent or 0) / 100).quantize(coin, ROUND_HALF_UP)
         return min(self.code.amount or share, self.subtotal)
 
@@ -65,7 +65,7 @@ def quote(shop: Shop, terms: Terms, request: OrderRequest, offers: Sequence[Offe
     delivery.check_details(request.phone, request.address, terms)
     code = _usable_code(shop, terms, request.discount_code, Quote(lines, currency), is_connected)
     shipping = shipping_for(shop, terms, request.address, Quote(lines, currency, code))
-    methods = _methods(terms, request.payment, currency, is_connected)
+    methods = ways_to_pay(terms, request.payment, currency, is_connected)
     return Quote(lines, currency, code, shipping, next(iter(methods), None), methods[1:])
 
 
@@ -75,10 +75,7 @@ def shipping_for(shop: Shop, terms: Terms, address: str, priced: Quote) -> Shipp
         return Shipping()
     if not address and any(rule.regions for rule in terms.shipping):
         return Shipping(is_extra=True)
-    if (rule := delivery.rule_for(address, terms.shipping)) is None:
-        regions = tuple(region for each in terms.shipping for region in each.regions)
-        message = "The shop delivers only to the regions listed. The address has to end with its region."
-        raise Declined(message, Obstacle(problem=Problem.REGION, regions=regions))
+    rule = delivery.require_rule(address, terms.shipping)
     if rule.fee or rule.free_from:
         _require_shop_currency(shop, priced.currency)
     if rule.free_from is not None and priced.goods >= rule.free_from:
@@ -116,7 +113,7 @@ def uses_of(shop: Shop, code: DiscountCode) -> int:
     return used.exclude(status=Order.Status.CANCELLED).count()
 
 
-def _methods(
+def ways_to_pay(
     terms: Terms, chosen: PaymentMethod | None, currency: str, is_connected: bool
 ) -> tuple[PaymentMethod, ...]:
     """Return the ways in which this order can be paid, with the one that it takes first."""

@@ -1,6 +1,6 @@
 """The products and orders of a connected store, in shapes that the built-in store's code can use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -13,6 +13,7 @@ from knowledge.tables.cells import clean
 
 MAX_QUERY_WORDS = 40
 MAX_DESCRIPTION = 10_000
+NATIONAL_DIGITS = 9
 MAX_COUNT = 2**53 - 1  # A receipt cannot hold a larger integer.
 
 
@@ -140,7 +141,10 @@ class RemoteOrder:
     name: str = ""
     phone: str = ""
     address: str = ""
+    areas: tuple[str, ...] = ()
+    """The ward, district and province, where the store keeps them apart from `address`."""
     tracking: str = ""
+    """The carrier and number of each parcel."""
     has_total: bool = True
     """False while the provider gives no total. `total` is then only the sum of the lines."""
     is_with_carrier: bool = False
@@ -150,6 +154,14 @@ class RemoteOrder:
     def reference(self) -> str:
         """The order's number and id, as ownership records store them, so that the number leads to the id."""
         return f"{self.number} {self.id}"
+
+    def has_details(self, details: Mapping[str, str]) -> bool:
+        """Whether its name, phone and address are these, however the store spaces or prefixes them."""
+
+        def plain(name: str, text: str) -> str:
+            return normalize_code(text)[-NATIONAL_DIGITS:] if name == "phone" else normalize_code(text)
+
+        return all(plain(name, getattr(self, name)) == plain(name, text) for name, text in details.items())
 
     @property
     def is_cancelled(self) -> bool:

@@ -161,6 +161,8 @@ class OrderReport(Costs, frozen=True):
     delivered_on: str = ""
     last_day_to_ask_return: str = ""
     returns: tuple[ReturnReport, ...] = ()
+    quoted_total: str = ""
+    """What the customer confirmed. Set only if a connected store has just charged another total."""
     items_left_out: int = 0
     is_test: bool = False
 

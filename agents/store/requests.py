@@ -13,7 +13,7 @@ from console.text import normalized
 MAX_ITEMS = 20
 MAX_QUANTITY = 10_000
 
-_PAYMENT_NAMES = {
+_WAYS_TO_PAY = {
     **dict.fromkeys(("cod", "cash"), PaymentMethod.CASH),
     **dict.fromkeys(("transfer", "bank", "vietqr", "qr"), PaymentMethod.TRANSFER),
     **dict.fromkeys(("stripe", "credit_card"), PaymentMethod.CARD),
@@ -58,12 +58,14 @@ def _order_code(value: object) -> object:
 
 def _payment_method(value: object) -> object:
     name = re.sub(r"\W+", "_", value.strip().lower()) if isinstance(value, str) else value
-    return _PAYMENT_NAMES.get(name, name) or None if isinstance(name, str) else name
+    return _WAYS_TO_PAY.get(name, name) or None if isinstance(name, str) else name
 
 
 Text = Annotated[str, BeforeValidator(_one_line)]
+WayToPay = Annotated[PaymentMethod | None, BeforeValidator(_payment_method)]
 LENIENT_NUMBER = BeforeValidator(_order_number)
 NUMBER_NAMES = AliasChoices("number", "order_number", "order_id", "order", "id")
+PAYMENT_NAMES = AliasChoices("payment", "payment_method")
 OrderNumber = Annotated[int, Field(ge=0, lt=10**12)]
 OrderCode = Annotated[str, Field(max_length=40), BeforeValidator(_order_code)]
 """The number of an order in a connected store."""
@@ -111,10 +113,10 @@ class OrderRequest(BaseModel, frozen=True):
         validation_alias=AliasChoices("discount_code", "coupon", "code"),
         exclude_if=not_,
     )
-    payment: Annotated[PaymentMethod | None, BeforeValidator(_payment_method)] = Field(
+    payment: WayToPay = Field(
         None,
         description="Only if the customer chose one",
-        validation_alias=AliasChoices("payment", "payment_method"),
+        validation_alias=PAYMENT_NAMES,
         exclude_if=not_,
     )
 
@@ -166,6 +168,7 @@ class OrderChange(BaseModel, frozen=True):
     name: Text = Field("", max_length=200, description="The new recipient")
     phone: Text = Field("", max_length=40, description="The new phone number")
     address: Text = Field("", max_length=500, description="The new address, in full")
+    payment: WayToPay = Field(None, description="The new way to pay", validation_alias=PAYMENT_NAMES)
     detail: Text = Field(
         "", max_length=200, exclude=True, description="The order's present phone number, if it is asked for"
     )

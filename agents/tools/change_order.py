@@ -1,22 +1,36 @@
 """Changes an order that has not been sent, in one step."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from agents.base.messages import Money, Text, phrase
 from agents.base.notices import Notice
 from agents.base.proposals import Proposal
-from agents.base.results import Result
+from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
-from agents.connectors.commerce.base import CommerceConnector
-from agents.connectors.commerce.orders import find_built_in
+from agents.connectors.commerce.base import EditingConnector
+from agents.connectors.commerce.orders import OrderAccess, find_built_in, require_open
 from agents.models import Order
-from agents.store import changes, orders, proposals
+from agents.store import changes, delivery, orders, proposals
 from agents.store.order_reports import report
-from agents.store.reports import Declined, OrderReport
-from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderChange, OrderNumber
+from agents.store.remote import RemoteOrder
+from agents.store.reports import Declined, Obstacle, OrderReport, Problem
+from agents.store.requests import (
+    LENIENT_NUMBER,
+    MAX_ITEMS,
+    NUMBER_NAMES,
+    PAYMENT_NAMES,
+    ItemChange,
+    OrderChange,
+    OrderCode,
+    OrderNumber,
+    WayToPay,
+)
+from agents.store.terms import Terms, terms_of
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.cancel_order import INVOICED, is_invoiced
 from agents.tools.connected import Connected
@@ -26,23 +40,33 @@ from console.text import N_
 
 CHANGED = "Nothing was changed: the order or the catalogue changed just now. Try again."
 NOT_THE_BUYER = N_("They know the order's phone number, but it was placed from another chat.")
+REFUND_DUE = N_("The order would cost less than was paid for it, so the shop would owe a refund.")
+OTHER_FEE = N_("The new address has another shipping fee, and the order's total in the store stays as it is.")
 
 
 class Change(OrderChange, frozen=True):
     number: Annotated[OrderNumber, LENIENT_NUMBER] = Field(validation_alias=NUMBER_NAMES)
 
 
+class ConnectedChange(OrderChange, frozen=True):
+    number: OrderCode = Field(min_length=1, validation_alias=NUMBER_NAMES)
+    # Not offered, but read, so that a call with them is declined and not done by halves.
+    items: SkipJsonSchema[list[ItemChange]] = Field([], max_length=MAX_ITEMS)
+    payment: SkipJsonSchema[WayToPay] = Field(None, validation_alias=PAYMENT_NAMES)
+
+
 class _ChangeOrderBase(Tool[Arguments]):
     name = "change_order"
     label = "Change orders"
     description = (
-        "Change a placed order until it is shipped: its recipient, phone or address, and the size, colour or "
-        "quantity of its items. Give all changes in one call. Where the shop wants a yes, this call takes it."
+        "Change a placed order until it is shipped: its recipient, phone, address or way to pay, and the "
+        "size, colour or quantity of its items. Give all changes in one call. Where the shop wants a yes, "
+        "this call takes it."
     )
     changes = True
     for_customers = True
     is_personal = True
-    figures = proposals.QUOTE_FIGURES
+    figures = proposals.QUOTE_FIGURES | {proposals.CHANGE: str}
 
     def confirmation(self, result: Result) -> Text:
         order = OrderReport.model_validate(result.data)
@@ -70,8 +94,7 @@ class ChangeOrder(_ChangeOrderBase[Change]):
     def run(self, context: Context, arguments: Change) -> Result:
         def agreed() -> changes.Revision:
             revision = changes.revise(order, arguments)
-            if not context.proposal or _proposal(context, order, revision).facts != context.proposal.facts:
-                raise Refusal(CHANGED)
+            _require_agreed(context, _proposal(context, order, revision))
             return revision
 
         try:
@@ -91,27 +114,86 @@ class ChangeOrder(_ChangeOrderBase[Change]):
         return _changed_result(report(order, context.principal)) if order else None
 
 
-class ChangeConnectedOrder(_ChangeOrderBase[Change], Connected[CommerceConnector, Change]):
-    arguments = Change
+class ChangeConnectedOrder(_ChangeOrderBase[ConnectedChange], Connected[EditingConnector, ConnectedChange]):
+    """Changes an order's delivery in a connected store. Success is the order, read again, saying so."""
+
+    description = (
+        "Change the recipient, phone or address of a placed order until it is shipped. Give all changes in "
+        "one call. Where the shop wants a yes, this call takes it. Its items cannot be changed."
+    )
+    arguments = ConnectedChange
     family = Family.COMMERCE
 
     @property
     def is_offered(self) -> bool:
-        return False
+        return isinstance(self._provider, EditingConnector)
 
-    def act(self, context: Context, arguments: Change) -> Result:
-        raise Refusal(f"{self.provider.label} cannot do this.")
+    def propose(self, context: Context, arguments: ConnectedChange) -> Proposal | Result:
+        try:
+            return self._proposal(context, arguments)[1]
+        except Declined as declined:
+            return declined.result
+
+    def act(self, context: Context, arguments: ConnectedChange) -> Result:
+        try:
+            order, proposal = self._proposal(context, arguments)
+        except Declined as declined:
+            return declined.result
+        _require_agreed(context, proposal)
+        self.provider.change_delivery(order, arguments.details)
+        with suppress(Refusal):
+            if shown := self.look_up(context, arguments):
+                return shown
+        summary = N_(f"Not done yet: {self.provider.label} has a request to change order {order.number}.")
+        return Result(status=CallStatus.PENDING, summary=summary, subjects=proposal.subjects)
+
+    def look_up(self, context: Context, arguments: ConnectedChange) -> Result | None:
+        access = OrderAccess(self.provider, context.principal)
+        order = access.find(arguments.number, "")
+        return _changed_result(access.report(order)) if order.has_details(arguments.details) else None
+
+    def _proposal(self, context: Context, change: ConnectedChange) -> tuple[RemoteOrder, Proposal]:
+        if change.items or change.payment or not change.details:
+            message = (
+                f"In {self.provider.label}, only an order's recipient, phone and address can be changed."
+            )
+            raise Declined(message, Obstacle(problem=Problem.NO_CHANGE))
+        access, terms = OrderAccess(self.provider, context.principal), terms_of(context.shop)
+        order = access.find(change.number, change.detail)
+        require_open(order)
+        delivery.check_details(change.phone, change.address, terms)
+        has_other_fee = bool(change.address) and _check_new_address(order, change.address, terms)
+        reason = NOT_THE_BUYER if not access.is_buyer(order) else OTHER_FEE if has_other_fee else ""
+        proposal = proposals.propose_delivery_change(order, change.details)
+        return order, proposal.model_copy(update={"needs_staff": reason})
+
+
+def _check_new_address(order: RemoteOrder, address: str, terms: Terms) -> bool:
+    """Raise `Declined` if a connected order cannot go there. Returns whether its shipping rule differs."""
+    if not all(delivery.is_in(address, area) for area in order.areas):
+        message = "Only staff can move this order to another ward, district or province, in the store."
+        raise Declined(message, Obstacle(problem=Problem.NO_CHANGE))
+    if not (terms.delivers and terms.shipping):
+        return False
+    present = ", ".join([order.address, *order.areas])
+    return delivery.require_rule(address, terms.shipping) != delivery.rule_for(present, terms.shipping)
 
 
 def _proposal(context: Context, order: Order, revision: changes.Revision) -> Proposal:
-    """Propose a change. Staff decide one that could divert somebody's parcel, or outdate an invoice."""
-    proposal = proposals.propose_change(order, revision)
+    """Propose a change. Staff decide one that could divert a parcel, outdate an invoice or need a refund."""
+    proposal, reason = proposals.propose_change(order, revision), ""
     if not orders.may_see_delivery(order, context.principal):
-        return proposal.model_copy(update={"needs_staff": NOT_THE_BUYER})
-    is_repriced = bool(revision.released) or any(units for _, units in revision.taken)
-    if is_repriced and is_invoiced(context, proposal):
-        return proposal.model_copy(update={"needs_staff": INVOICED})
-    return proposal
+        reason = NOT_THE_BUYER
+    elif revision.quote.total < min(order.total, order.paid - order.refunded):
+        reason = REFUND_DUE
+    elif (revision.changes_items or revision.quote.total != order.total) and is_invoiced(context, proposal):
+        reason = INVOICED
+    return proposal.model_copy(update={"needs_staff": reason})
+
+
+def _require_agreed(context: Context, proposal: Proposal) -> None:
+    if not context.proposal or proposal.facts != context.proposal.facts:
+        raise Refusal(CHANGED)
 
 
 def _news(order: Order) -> tuple[str, Text]:

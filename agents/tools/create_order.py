@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -28,6 +29,7 @@ from agents.tools.connected import Connected
 from agents.tools.pricing_tool import completed, declined_result, products_of
 from console.errors import Refusal
 from console.text import N_
+from knowledge.money import money
 
 RECENT, MAX_RECENT = timedelta(days=1), 50
 CLOCK_DRIFT = timedelta(minutes=10)
@@ -58,6 +60,12 @@ class _CreateOrderBase(Tool[OrderRequest]):
             contents=order.contents,
             total=Money.of(order.total),
         )
+        if order.quoted_total:
+            differs = phrase(
+                "That is the store's total, and not the {total} that was quoted.",
+                total=Money.of(order.quoted_total),
+            )
+            return (placed, " ", differs)
         return (placed, " ", phrase("It is a test order, which takes no stock.")) if order.is_test else placed
 
     def propose(self, context: Context, arguments: OrderRequest) -> Proposal | Result:
@@ -134,7 +142,13 @@ class CreateConnectedOrder(_CreateOrderBase, Connected[SellingConnector, OrderRe
     def _record_owner(self, context: Context, order: RemoteOrder) -> Result:
         access = OrderAccess(self.provider, context.principal)
         access.record_owner(order)
-        return _placed_result(access.report(order, is_new=True))
+        placed = access.report(order, is_new=True)
+        figures = (
+            context.proposal.figures if context.proposal else Call.objects.get(uid=context.call_id).figures
+        )
+        if (quoted := Decimal(figures["total"])) != order.total:  # The store has added a tax or a promotion.
+            placed = placed.model_copy(update={"quoted_total": money(quoted, order.currency)})
+        return _placed_result(placed)
 
 
 def _full_quote(context: Context, terms: Terms, request: OrderRequest, offers: list[Offer]) -> Quote:

@@ -43,6 +43,7 @@ def _page(query, rows, *filters):
 class Haravan(Store):
     def __init__(self):
         super().__init__()
+        self.tax, self.ignores_updates = 0, False
         delivery = {"first_name": "Lan", "phone": PHONE, "address1": "1 Lê Lợi"}
         first = self.add_order(
             {"line_items": [{"variant_id": 11, "quantity": 2}], "shipping_address": delivery}
@@ -50,7 +51,7 @@ class Haravan(Store):
         first |= {"customer": {"id": BUYER_ID, "phone": None}, "total_price": 255000.0}
 
     def sort(self, request):
-        return "write" if request.method == "POST" else "read"
+        return "read" if request.method == "GET" else "write"
 
     def throttled(self):
         return Reply(
@@ -68,6 +69,7 @@ class Haravan(Store):
                 {"title": product.title, "variant_title": name, "sku": sku, "price": float(price)} | line
             )
         need(lines, "line_items")
+        shipping = sum(line["price"] for line in given.get("shipping_lines", []))
         delivery, pk = given.get("shipping_address"), FIRST_ID + len(self.orders)
         self.orders[pk] = {
             "id": pk,
@@ -75,7 +77,7 @@ class Haravan(Store):
             "created_at": f"{datetime.now(UTC):%FT%T}.000Z",
             "currency": "VND",
             "line_items": lines,
-            "total_price": sum(line["price"] * line["quantity"] for line in lines),
+            "total_price": sum(line["price"] * line["quantity"] for line in lines) + shipping + self.tax,
             "cancelled_status": "uncancelled",
             "fulfillment_status": None,
             "fulfillments": [],
@@ -90,7 +92,8 @@ class Haravan(Store):
     def ship(self, *codes, status="fulfilled"):
         """Puts the first order in parcels, which makes it "fulfilled" wherever they are."""
         parcels = [
-            {"carrier_status_code": code, "tracking_number": f"GHN{n}"} for n, code in enumerate(codes)
+            {"carrier_status_code": code, "tracking_company": "GHN", "tracking_number": f"GHN{n}"}
+            for n, code in enumerate(codes)
         ]
         self.orders[FIRST_ID] |= {"fulfillment_status": status, "fulfillments": parcels}
 
@@ -107,9 +110,21 @@ class Haravan(Store):
             order = self.add_order(request.json["order"])
             self.effects += 1
             return Reply({"order": order}, 201)
-        found = re.fullmatch(r"GET /com/orders/(\d+)\.json|POST /com/orders/(\d+)/cancel\.json", asked)
+        found = re.fullmatch(
+            r"(?:GET|PUT) /com/orders/(\d+)\.json|POST /com/orders/(\d+)/cancel\.json", asked
+        )
         if not (order := found and self.orders.get(int(found[1] or found[2]))):
             return Reply({"errors": "Not Found"}, 404)
+        if request.method == "PUT":
+            given = request.json["order"]
+            need(
+                given.get("id") == order["id"] and not given.keys() & {"line_items", "financial_status"},
+                "order",
+            )
+            if not self.ignores_updates:
+                delivery = given["shipping_address"]
+                order["shipping_address"] |= delivery | {"name": f" {delivery.get('first_name', '')}"}
+                self.effects += 1
         if found[2]:
             need(
                 request.json.get("reason") in ("customer", "inventory", "fraud", "declined", "other"),

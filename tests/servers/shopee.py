@@ -46,7 +46,7 @@ class Shopee(Store):
     def __init__(self):
         super().__init__()
         self.orders[ORDER] = "READY_TO_SHIP"
-        self.after_cancelling = "CANCELLED"
+        self.after_cancelling, self.parcels = "CANCELLED", {"OFG1": "LOGISTICS_READY"}
         self.app_type, self.unavailable_models, self.bundle_price = "ERP System", set(), None
 
     def sort(self, request):
@@ -163,6 +163,10 @@ class Shopee(Store):
             "total_amount": 255000.0,
             "recipient_address": {"name": "L******n", "phone": self.phone, "full_address": "******, Hà Nội"},
             "item_list": [line],
+            "package_list": [
+                {"package_number": number, "logistics_status": status, "shipping_carrier": "SPX Express"}
+                for number, status in self.parcels.items()
+            ],
         }
         asked = {
             name: optional[name] for name in query.get("response_optional_fields", "").split(",") if name
@@ -173,6 +177,12 @@ class Shopee(Store):
             if order["order_status"] == "UNPAID":
                 order.pop("total_amount", None)
         return {"order_list": orders}
+
+    def _tracking_number(self, query):
+        need(query.get("order_sn") in self.orders, "order_sn")
+        if len(self.parcels) > 1 and "package_number" not in query:
+            raise error("logistics.package_number_not_exist", "Please request with package_number.")
+        return {"tracking_number": f"SPX-{query.get('package_number', 'OFG1')}"}
 
     def _cancel(self, body):
         need(
@@ -192,5 +202,6 @@ class Shopee(Store):
         ("GET", "/product/get_model_list"): _models,
         ("GET", "/order/get_order_list"): _numbers,
         ("GET", "/order/get_order_detail"): _details,
+        ("GET", "/logistics/get_tracking_number"): _tracking_number,
         ("POST", "/order/cancel_order"): _cancel,
     }

@@ -114,7 +114,8 @@ class TikTokShop(Store):
 
     def _order(self, pk):
         unit = {"product_name": "Lotus Tea", "sku_name": "", "seller_sku": "007", "sale_price": "120000"}
-        return {
+        is_sent = self.orders[pk] in ("IN_TRANSIT", "DELIVERED", "COMPLETED")
+        return ({"shipping_provider": "J&T Express", "tracking_number": "JT85"} if is_sent else {}) | {
             "id": pk,
             "status": self.orders[pk],
             "user_id": str(BUYER_ID),

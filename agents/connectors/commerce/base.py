@@ -1,7 +1,7 @@
 """The interface of an online store's connector, and helpers for reading a provider's orders."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -15,7 +15,7 @@ from agents.connectors.base import Family
 from agents.connectors.client import HttpConnector
 from agents.connectors.errors import Rejected, UnknownOutcomeError
 from agents.store.quotes import Quote
-from agents.store.remote import Heading, Product, RemoteOrder, rank_by_name
+from agents.store.remote import Heading, Product, RemoteOrder, one_line, rank_by_name
 from agents.store.reports import OrderState
 from agents.store.requests import OrderRequest
 
@@ -103,6 +103,21 @@ class SellingConnector(CommerceConnector):
     @abstractmethod
     def placed_by(self, call_id: UUID, since: datetime) -> RemoteOrder | None:
         """Find the order that a call placed, when the answer to `place` was lost."""
+
+
+class EditingConnector(CommerceConnector):
+    """A store in which an order's recipient, phone number and address can be changed."""
+
+    @abstractmethod
+    def change_delivery(self, order: RemoteOrder, details: Mapping[str, str]) -> None:
+        """Set any of "name", "phone" and "address". Returning means that the request was accepted.
+
+        The caller has seen that the order is not sent, and that a new address lies in the order's `areas`.
+        """
+
+
+def tracking_of(carrier: str | None, number: str | None) -> str:
+    return one_line(f"{carrier or ''} {number or ''}")
 
 
 def order_state(status: str, states: dict[str, OrderState]) -> str:

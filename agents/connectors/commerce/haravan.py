@@ -1,7 +1,7 @@
 """Connects to Haravan's Omni API with a private app's token. The API cannot search by name."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import islice
@@ -14,7 +14,13 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 
 from agents.connectors.client import T
-from agents.connectors.commerce.base import SellingConnector, non_empty, private_details
+from agents.connectors.commerce.base import (
+    EditingConnector,
+    SellingConnector,
+    non_empty,
+    private_details,
+    tracking_of,
+)
 from agents.connectors.errors import NotFound, Rejected, UnknownOutcomeError
 from agents.connectors.fields import AddressField, SecretField
 from agents.connectors.tokens import Tokens
@@ -28,6 +34,7 @@ from knowledge.layouts.entries import Variant
 PAGE = 50
 MAX_SCANNED = 1000
 CALL_ATTRIBUTE = "keepword_call"
+SHIPPING = "Giao hàng"
 NO_VARIANT = "Default Title"
 # Maps a carrier's status to the order's state.
 DELIVERY: dict[str, str] = {
@@ -35,7 +42,7 @@ DELIVERY: dict[str, str] = {
     **dict.fromkeys(("delivering", "notmeetcustomer"), OrderState.SHIPPED),
     "waitingforreturn": "returning",
     "return": "returned",
-    "delivered": OrderState.FULFILLED,
+    "delivered": OrderState.DELIVERED,
 }
 _ID = re.compile("[1-9][0-9]{8,18}")
 
@@ -126,6 +133,7 @@ class _OrderSummary(BaseModel):
 class _Parcel(BaseModel):
     status: str | None = None
     carrier_status_code: str | None = None
+    tracking_company: str | None = None
     tracking_number: str | None = None
 
     @property
@@ -151,6 +159,9 @@ class _Order(_OrderSummary):
     recipient: str | None = Field(None, validation_alias=AliasPath("shipping_address", "name"))
     phone: str | None = Field(None, validation_alias=AliasPath("shipping_address", "phone"))
     street: str | None = Field(None, validation_alias=AliasPath("shipping_address", "address1"))
+    ward: str | None = Field(None, validation_alias=AliasPath("shipping_address", "ward"))
+    district: str | None = Field(None, validation_alias=AliasPath("shipping_address", "district"))
+    province: str | None = Field(None, validation_alias=AliasPath("shipping_address", "province"))
 
     @property
     def parcels(self) -> list[_Parcel]:
@@ -166,11 +177,12 @@ class _Order(_OrderSummary):
             is_sent = not self.fulfillments and self.fulfillment_status in ("fulfilled", "partial")
             return OrderState.SHIPPED if is_sent else OrderState.PLACED
         is_whole = self.fulfillment_status != "partial"
-        if len(states) == 1 and (is_whole or OrderState.FULFILLED not in states):
+        if len(states) == 1 and (is_whole or OrderState.DELIVERED not in states):
             return states.pop()
         return OrderState.SHIPPED
 
     def remote(self) -> RemoteOrder:
+        parcels = (tracking_of(each.tracking_company, each.tracking_number) for each in self.parcels)
         return RemoteOrder(
             id=str(self.id),
             number=self.number,
@@ -184,12 +196,13 @@ class _Order(_OrderSummary):
             name=one_line(self.recipient),
             phone=one_line(self.phone),
             address=one_line(self.street),
-            tracking=one_line(", ".join(non_empty(*(each.tracking_number for each in self.parcels)))),
+            areas=non_empty(*map(one_line, (self.ward, self.district, self.province))),
+            tracking=", ".join(non_empty(*parcels)),
             is_with_carrier=bool(self.parcels),
         )
 
 
-class Haravan(SellingConnector):
+class Haravan(SellingConnector, EditingConnector):
     kind = "haravan"
     label = "Haravan"
     about = N_("Search a Haravan shop's products, and place, look up and cancel its orders.")
@@ -248,19 +261,27 @@ class Haravan(SellingConnector):
             raise UnknownOutcomeError("Haravan took the request, and its answer shows the order unchanged.")
 
     def place(self, call_id: UUID, request: OrderRequest, quote: Quote) -> RemoteOrder:
-        delivery = {"first_name": request.name, "phone": request.phone, "address1": request.address}
+        fee = quote.shipping.fee
         order = {
             "line_items": [
                 {"variant_id": int(line.variant_key), "quantity": line.quantity} for line in quote.lines
             ],
             "financial_status": "pending",
             "is_cod_gateway": True,
-            "shipping_address": {name: text for name, text in delivery.items() if text},
+            "shipping_address": _shipping_address(request.details),
+            "shipping_lines": [{"code": SHIPPING, "title": SHIPPING, "price": float(fee)}] if fee else [],
             "note": request.note,
             "note_attributes": [{"name": CALL_ATTRIBUTE, "value": str(call_id)}],
         }
         body = {"order": {name: value for name, value in order.items() if value}}
         return self.write(_Order, "POST", "/orders.json", body=body, at="order").remote()
+
+    def change_delivery(self, order: RemoteOrder, details: Mapping[str, str]) -> None:
+        whole = {"name": order.name, "phone": order.phone, "address": order.address, **details}
+        body = {
+            "order": {"id": int(order.id), "shipping_address": _shipping_address(whole) | {"last_name": ""}}
+        }
+        self.write(_Order, "PUT", f"/orders/{order.id}.json", body=body, at="order")
 
     def placed_by(self, call_id: UUID, since: datetime) -> RemoteOrder | None:
         mark = _Attribute(name=CALL_ATTRIBUTE, value=str(call_id))
@@ -289,6 +310,11 @@ class Haravan(SellingConnector):
 
     def _on_sale(self, products: Sequence[_Product]) -> list[Product]:
         return [each.product(self.settings["currency"]) for each in products if each.published_at]
+
+
+def _shipping_address(details: Mapping[str, str]) -> dict[str, str]:
+    fields = {"first_name": "name", "phone": "phone", "address1": "address"}
+    return {field: details[name] for field, name in fields.items() if details.get(name)}
 
 
 def _flatten_errors(errors: object) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agents.connectors import ownership
 from agents.connectors.commerce.base import CommerceConnector
 from agents.connectors.errors import Rejected, before_writing
-from agents.models import Connection, Order, Principal
+from agents.models import Call, Connection, Order, Principal
 from agents.store.order_reports import line_report
 from agents.store.orders import visible_orders
 from agents.store.remote import RemoteLine, RemoteOrder
@@ -20,6 +20,7 @@ from agents.store.reports import (
     Problem,
     truncate,
 )
+from audit.protocol.receipts import Status
 from knowledge.money import money
 
 KIND = "order"
@@ -29,6 +30,7 @@ NO_TOTAL = "N/A"
 _CLOSED: dict[str, Problem] = {
     OrderState.CANCELLED: Problem.CANCELLED,
     OrderState.SHIPPED: Problem.SHIPPED,
+    OrderState.DELIVERED: Problem.FULFILLED,
     OrderState.FULFILLED: Problem.FULFILLED,
 }
 
@@ -67,6 +69,19 @@ class OrderAccess:
             others = [each for each in self._owned_ids().values() if each not in listed]
             found += filter(None, map(self.store.order, others[:most]))
         return sorted(found, key=lambda order: order.placed_at, reverse=True)[:most]
+
+    def is_buyer(self, order: RemoteOrder) -> bool:
+        """Whether this person is staff, placed the order here, or is its buyer by the shop's word."""
+        name = ownership.api_name(self.principal)
+        if self.principal.is_staff or (name and ownership.any_match([name], order.details + order.accounts)):
+            return True
+        return Call.objects.filter(
+            step__turn__conversation__principal=self.principal,
+            tool="create_order",
+            system=self.store.identity,
+            outcome__subjects__contains=[subject(order)],
+            outcome__status=Status.SUCCESS,
+        ).exists()
 
     def record_owner(self, order: RemoteOrder) -> None:
         ownership.record_owner(self.store.connection, self.principal, KIND, order.reference)
@@ -153,7 +168,7 @@ def _fetch_owned(
 
 
 def require_open(order: RemoteOrder) -> None:
-    """Raise `Declined` if an order can no longer be cancelled."""
+    """Raise `Declined` if an order can no longer be changed or cancelled."""
     if problem := _CLOSED.get(order.state):
         message = f"Order {order.number} is already {order.state}, so it was not changed."
         raise Declined(message, Obstacle(problem=problem), (subject(order),))

@@ -4,6 +4,7 @@ import hmac
 import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
@@ -17,7 +18,14 @@ from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 
 from agents.connectors.client import ApiRequest, retry_after
 from agents.connectors.commerce import grants
-from agents.connectors.commerce.base import LATEST, Shortlist, non_empty, order_state, private_details
+from agents.connectors.commerce.base import (
+    LATEST,
+    Shortlist,
+    non_empty,
+    order_state,
+    private_details,
+    tracking_of,
+)
 from agents.connectors.errors import Broken, NotFound, Rejected, Throttled, TokenRejected, UnknownOutcomeError
 from agents.connectors.fields import AddressField, SecretField
 from agents.store.remote import (
@@ -31,11 +39,13 @@ from agents.store.remote import (
     variant_of,
 )
 from agents.store.reports import OrderState
+from console.errors import Refusal
 from console.text import N_
 from knowledge.layouts.entries import Variant
 
 BATCH = 50
-ORDER_FIELDS = "buyer_user_id,buyer_username,item_list,recipient_address,total_amount"
+MAX_PARCELS = 5
+ORDER_FIELDS = "buyer_user_id,buyer_username,item_list,package_list,recipient_address,total_amount"
 STATES = {
     "UNPAID": OrderState.UNPAID,
     "IN_CANCEL": OrderState.CANCELLING,
@@ -192,24 +202,42 @@ class _Numbered(BaseModel):
     order_sn: str
 
 
+class _Parcel(BaseModel):
+    package_number: str = ""
+    logistics_status: str = ""
+    shipping_carrier: str = ""
+    tracking_number: str = ""  # It takes a request of its own.
+
+
 class _Order(_Numbered):
     order_status: str
     create_time: AwareDatetime
     currency: str
     total_amount: Decimal | None = None  # Shopee gives it only once the order is paid.
     item_list: list[_Line]
+    package_list: list[_Parcel] | None = None
     buyer_user_id: int | None = None
     buyer_username: str | None = None
     name: str = Field("", validation_alias=AliasPath("recipient_address", "name"))
     phone: str = Field("", validation_alias=AliasPath("recipient_address", "phone"))
     address: str = Field("", validation_alias=AliasPath("recipient_address", "full_address"))
 
+    @property
+    def is_sent(self) -> bool:
+        return STATES.get(self.order_status) in (OrderState.SHIPPED, OrderState.FULFILLED)
+
+    @property
+    def sent_parcels(self) -> list[_Parcel]:
+        return (self.package_list or []) if self.is_sent else []
+
     def remote(self) -> RemoteOrder:
+        has_arrived = {each.logistics_status for each in self.sent_parcels} == {"LOGISTICS_DELIVERY_DONE"}
+        parcels = (tracking_of(each.shipping_carrier, each.tracking_number) for each in self.sent_parcels)
         summed = sum((line.price * line.quantity for line in self.item_list), Decimal(0))
         return RemoteOrder(
             id=self.order_sn,
             number=self.order_sn,
-            state=order_state(self.order_status, STATES),
+            state=str(OrderState.DELIVERED) if has_arrived else order_state(self.order_status, STATES),
             placed_at=self.create_time,
             lines=tuple(line.remote() for line in self.item_list),
             total=summed if self.total_amount is None else self.total_amount,
@@ -220,6 +248,7 @@ class _Order(_Numbered):
             name=self.name,
             phone=self.phone,
             address=self.address,
+            tracking=", ".join(non_empty(*parcels)),
         )
 
 
@@ -288,11 +317,19 @@ class Shopee(grants.Marketplace):
 
     def order(self, order_id: str) -> RemoteOrder | None:
         found = self._orders([order_id]) if re.fullmatch("[0-9A-Z]{1,40}", order_id) else []
-        return next((each for each in found if each.id == order_id), None)
+        if (order := next((each for each in found if each.order_sn == order_id), None)) is None:
+            return None
+        with suppress(Refusal):  # The order is worth reporting without its tracking numbers.
+            for parcel in order.sent_parcels[:MAX_PARCELS]:
+                params = {"order_sn": order_id, "package_number": parcel.package_number}
+                given = {name: value for name, value in params.items() if value}
+                path = "/logistics/get_tracking_number"
+                parcel.tracking_number = self.read(str, "GET", path, given, at="tracking_number")
+        return order.remote()
 
     def latest_orders(self, buyer: str = "") -> list[RemoteOrder]:
         numbers = self._latest_numbers(LATEST)
-        return self._orders(numbers) if numbers else []
+        return [each.remote() for each in self._orders(numbers)] if numbers else []
 
     def cancel(self, order: RemoteOrder) -> None:
         body = {"order_sn": order.id, "cancel_reason": "CUSTOMER_REQUEST"}
@@ -337,13 +374,12 @@ class Shopee(grants.Marketplace):
         found = self.read(list[_Numbered], "GET", "/order/get_order_list", params, at="order_list")
         return [each.order_sn for each in found]
 
-    def _orders(self, numbers: Sequence[str]) -> list[RemoteOrder]:
+    def _orders(self, numbers: Sequence[str]) -> list[_Order]:
         params = {"order_sn_list": ",".join(numbers), "response_optional_fields": ORDER_FIELDS}
         try:
-            found = self.read(list[_Order], "GET", "/order/get_order_detail", params, at="order_list")
+            return self.read(list[_Order], "GET", "/order/get_order_detail", params, at="order_list")
         except NotFound:
             return []
-        return [each.remote() for each in found]
 
 
 def error_for(code: str, message: str, response: httpx2.Response) -> Exception:

@@ -19,7 +19,7 @@ from pydantic import AliasPath, AwareDatetime, BaseModel, BeforeValidator, Field
 
 from agents.connectors.client import ApiRequest, retry_after
 from agents.connectors.commerce import grants
-from agents.connectors.commerce.base import LATEST, non_empty, order_state, private_details
+from agents.connectors.commerce.base import LATEST, non_empty, order_state, private_details, tracking_of
 from agents.connectors.errors import (
     Broken,
     NotFound,
@@ -44,7 +44,8 @@ STATES = {
     "CANCELLED": OrderState.CANCELLED,
     **dict.fromkeys(("ON_HOLD", "AWAITING_SHIPMENT", "AWAITING_COLLECTION"), OrderState.PLACED),
     **dict.fromkeys(("PARTIALLY_SHIPPING", "IN_TRANSIT"), OrderState.SHIPPED),
-    **dict.fromkeys(("DELIVERED", "COMPLETED"), OrderState.FULFILLED),
+    "DELIVERED": OrderState.DELIVERED,
+    "COMPLETED": OrderState.FULFILLED,
 }
 _ID = re.compile("[0-9]{1,24}")
 Id = Annotated[str, Field(pattern=f"^{_ID.pattern}$")]
@@ -149,6 +150,7 @@ class _Order(BaseModel):
     currency: str = Field(validation_alias=AliasPath("payment", "currency"))
     is_buyer_request_cancel: bool = False
     user_id: str = ""
+    shipping_provider: str = ""
     tracking_number: str = ""
     name: str = Field("", validation_alias=AliasPath("recipient_address", "name"))
     phone: str = Field("", validation_alias=AliasPath("recipient_address", "phone_number"))
@@ -172,7 +174,7 @@ class _Order(BaseModel):
             name=self.name,
             phone=self.phone,
             address=self.address,
-            tracking=self.tracking_number,
+            tracking=tracking_of(self.shipping_provider, self.tracking_number),
         )
 
 

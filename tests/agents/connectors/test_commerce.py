@@ -258,7 +258,7 @@ def test_shopees_total_is_its_own_and_a_bundles_lines_have_no_price(store, run):
     assert run("get_order").data["orders"][0]["total"] == "N/A"
 
 
-def test_haravans_order_is_fulfilled_only_once_the_carrier_has_delivered_it(store, run):
+def test_haravans_order_is_delivered_only_once_the_carrier_has_delivered_it(store, run):
     server = store("haravan")
     expected = {
         ("ready_to_pick",): "placed",
@@ -268,13 +268,13 @@ def test_haravans_order_is_fulfilled_only_once_the_carrier_has_delivered_it(stor
         ("delivered", "delivering"): "shipped",
         ("waitingforreturn",): "returning",
         ("return",): "returned",
-        ("cancel", "DELIVERED"): "fulfilled",
+        ("cancel", "DELIVERED"): "delivered",
     }
     for codes, state in expected.items():
         server.ship(*codes)
         [order] = run("get_order").data["orders"]
         assert (order["state"], run("cancel_order", number=order["number"]).status) == (state, "failed")
-    assert (order["tracking"], server.effects) == ("GHN1", 0)
+    assert (order["tracking"], server.effects) == ("GHN GHN1", 0)
     server.ship("delivered", status="partial")
     assert run("get_order").data["orders"][0]["state"] == "shipped"
     server.ship("cancel")
