@@ -30,9 +30,11 @@ nav:
   - index.md
   - Merchants:
       - merchants/catalogue.md
+      - merchants/terms.md
       - merchants/orders.md
   - Người bán (tiếng Việt):
       - vi/catalogue.md
+      - vi/terms.md
       - vi/orders.md
   - Operators:
       - operators/agents.md

@@ -20,6 +20,7 @@ from agents.views import (
     reminders,
     skills,
     stock,
+    terms,
 )
 from agents.views.policy import editor, layers, publishing
 
@@ -79,6 +80,7 @@ urlpatterns = [
     path("orders/stock/records/<int:record>", stock.count, name="stock-count"),
     path("orders/stock/sources/<int:source>", stock.restock, name="restock"),
     path("orders/", orders.order_list, name="orders"),
+    path("orders/settings", terms.terms_page, name="order-settings"),
     path("orders/export", orders.export, name="orders-export"),
     path("orders/<int:order>/", orders.order_detail, name="order"),
 ]

@@ -53,6 +53,7 @@ class Shop(models.Model):
     name = models.CharField(max_length=100)
     time_zone = models.CharField(max_length=64)
     currency = models.CharField(max_length=3, blank=True, default="")  # Of the prices that state none.
+    awaits_currency = models.BooleanField(default=True)  # Whether its first catalogue is still to set it.
     # The chat's language until a customer writes in another, and the assistant's forms of address in it.
     language = models.CharField(max_length=16, default="en")
     calls_itself = models.CharField(max_length=30, blank=True, default="")

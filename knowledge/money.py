@@ -4,10 +4,9 @@ import re
 from decimal import Decimal
 from functools import cache
 
-from babel.numbers import get_currency_name, get_currency_symbol
+from babel.numbers import get_currency_name, get_currency_precision, get_currency_symbol
 
 SYMBOLS = {"$": "$", "¥": "¥", "€": "€", "£": "£", "USD": "$", "EUR": "€", "GBP": "£"}
-_WITHOUT_CENTS = {"VND", "¥", "JPY", "KRW", "IDR"}
 _SWAP_SEPARATORS = str.maketrans(",.", ".,")
 _WRITTEN = re.compile(r"([$¥€£]?)([0-9][0-9,]*(?:\.[0-9]+)?)(?: (\S+))?")
 
@@ -28,8 +27,14 @@ def resolve_currency(stated: str, shops_own: str) -> str:
 
 def decimal_places(amount: Decimal, currency: str) -> int:
     fraction = f"{amount:.4f}".rstrip("0").partition(".")[2]
-    has_cents = currency not in _WITHOUT_CENTS if currency else amount < 1000
-    return max(len(fraction), 2) if fraction or has_cents else 0
+    shows_cents = has_cents(currency) if currency else amount < 1000
+    return max(len(fraction), 2) if fraction or shows_cents else 0
+
+
+@cache
+def has_cents(currency: str) -> bool:
+    """Whether a currency's prices have decimals. The rupiah has them only on paper."""
+    return currency not in ("¥", "IDR") and get_currency_precision(currency) > 0
 
 
 def read_money(written: str) -> tuple[Decimal, str] | None:

@@ -33,6 +33,10 @@ class Report(BaseModel, frozen=True):
     column_questions: tuple[ColumnQuestion, ...] = ()
     resembles: int | None = None
     """Another source of the shop that holds most of the same records."""
+    new_currency: str = ""
+    """The currency that the shop gets if this is the first catalogue that it publishes."""
+    currency_question: str = ""
+    """Why some prices cannot be ordered until the merchant chooses `Mapping.currency`."""
 
     @classmethod
     def of(cls, tables: Sequence[Table], reading: BuildResult, resembles: int | None = None) -> "Report":
@@ -61,6 +65,8 @@ class Report(BaseModel, frozen=True):
 
     def notes(self, mapping: Mapping) -> Iterator[str]:
         """Yield the whole report as lines for a terminal."""
+        if self.currency_question:
+            yield self.currency_question
         for question in self.column_questions:
             yield question.message
             if question.column is None:

@@ -24,6 +24,8 @@ NO_TERMS = Terms(needs=(), checks_details=False, shipping=(), ways_to_pay=(), re
 def shop(db):
     """A shop whose orders need no details, and have no shipping or way to pay. `set_terms` gives it some."""
     shop = installation.create_shop(SYSTEM, "tea-house", "Tea House", "Asia/Ho_Chi_Minh")
+    shop.awaits_currency = False
+    shop.save()
     Store.objects.create(shop=shop, terms=NO_TERMS.model_dump(mode="json"))
     return shop
 

@@ -188,6 +188,10 @@ def test_orders_receipts_knowledge_and_waiting_requests_survive_an_upgrade(relea
         assert operator.relay("cat", "yes")["calls"] == [{"tool": "create_order", "status": "succeeded"}]
         assert order_values(operator.orders()) == [PLACED, APPROVED, CONFIRMED]
 
+        assert "97" in operator.relay("dan", "Is the Lotus Tea in stock?")["reply"]
+        terms = operator.page("/shops/demo/orders/settings")
+        assert "Not set up yet: Currency, Delivery details, Shipping, Ways to pay, Returns" in terms
+
     (tmp_path / "key.pem").write_text(released.public_key)
     for name, signed in released.chains.items():
         continued = exported_chain(upgraded, name)

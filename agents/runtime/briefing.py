@@ -7,6 +7,7 @@ read at most once in a turn, and whatever a merchant or a customer wrote is quot
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -16,6 +17,7 @@ from django.db.models import QuerySet
 from agents.models import Channel, Conversation, Memory, Order, OrderLine
 from agents.policy.decisions import decide_tool
 from agents.policy.rules import Mode, Policy
+from agents.runtime.terms_briefing import describe_opening, describe_terms
 from agents.store import orders
 from agents.store.delivery import WANTED
 from agents.store.order_reports import report
@@ -63,7 +65,15 @@ class Briefing:
         for tool in (each for each in tools if each.name == "create_order"):
             asked = {ask.mode for ask in decide_tool(policy, tool.use_by(self._principal)).asks}
             lines.append(" ".join(_order_needs(terms, asked)))
+        sellers = [each for each in tools if each.name == "create_order"]
+        if sellers or "search_knowledge" in free:
+            currency = self._conversation.agent.shop.currency
+            lines += describe_terms(terms, currency, is_connected=any(each.system for each in sellers))
         return "\n".join(["# The shop", *lines]) if lines else ""
+
+    def about_opening(self, at: datetime) -> str:
+        """Say whether the shop is open. It changes, and so stays out of the section that is cached."""
+        return describe_opening(self._shop[1], at.astimezone(self._conversation.agent.shop.zone))
 
     def customer(self, tools: Sequence[Tool[Any]], policy: Policy) -> Customer:
         if self._conversation.is_group:

@@ -143,6 +143,8 @@ def build(
     names = {tool.name for tool in tools}
     shop = briefing.about_shop([*offered], policy) if briefing else ""
     system = system_prompt(conversation, shop, skills.prompt_section(conversation, policy, names))
+    if briefing and (opening := briefing.about_opening(turn.received_at)):
+        notes = f"{notes}\n\n# Opening hours\n{opening}"
     if briefing and (customer := briefing.about_customer([*offered], policy)):
         notes = f"{customer}\n\n{notes}"
     messages = _with_unique_ids(_with_latest_pictures(messages, MAX_PICTURES))

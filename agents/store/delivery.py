@@ -91,7 +91,7 @@ def rule_for(address: str, rules: Sequence[ShippingRule]) -> ShippingRule | None
     """
     places = _places_in(address)
     named = {
-        region: _plain(region) for rule in rules for region in rule.regions if places & _spellings(region)
+        region: _plain(region) for rule in rules for region in rule.regions if places & spellings(region)
     }
     meant = {  # "West Virginia" also ends in "Virginia".
         region
@@ -112,7 +112,7 @@ def require_rule(address: str, rules: Sequence[ShippingRule]) -> ShippingRule:
 
 
 def is_in(address: str, place: str) -> bool:
-    return bool(_places_in(address) & _spellings(place))
+    return bool(_places_in(address) & spellings(place))
 
 
 def _is_still_usable(detail: str, text: str, terms: Terms) -> bool:
@@ -133,7 +133,7 @@ def _is_given(request: OrderRequest, detail: Detail) -> bool:
 
 def _is_whole(address: str, rules: Iterable[ShippingRule]) -> bool:
     """Whether an address is more than a word or two, and more than the name of a city."""
-    cities = set().union(*_SAME_PLACE, *(_spellings(each) for rule in rules for each in rule.regions))
+    cities = set().union(*_SAME_PLACE, *(spellings(each) for rule in rules for each in rule.regions))
     words = len(tokens(address)) + len(re.findall(f"[{UNSPACED}]", address)) // 2
     return words >= 3 and _plain(_COUNTRY.sub("", address)) not in cities
 
@@ -155,7 +155,7 @@ def _without_postcode(part: str) -> str:
     return " ".join(word for word in part.split() if not any(map(str.isdigit, word)))
 
 
-def _spellings(region: str) -> set[str]:
+def spellings(region: str) -> set[str]:
     plain = _plain(region)
     return next((names for names in _SAME_PLACE if plain in names), {plain})
 

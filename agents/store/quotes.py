@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.models import Order, OrderLine
@@ -109,8 +110,12 @@ def _usable_code(
 
 
 def uses_of(shop: Shop, code: DiscountCode) -> int:
-    used = shop.orders.filter(discount_code__code=code.code, is_test=False)
-    return used.exclude(status=Order.Status.CANCELLED).count()
+    return counted_orders(shop).filter(discount_code__code=code.code).count()
+
+
+def counted_orders(shop: Shop) -> QuerySet[Order]:
+    """Return the orders that count as uses of their discount codes."""
+    return shop.orders.filter(is_test=False).exclude(status=Order.Status.CANCELLED)
 
 
 def ways_to_pay(

@@ -1,6 +1,7 @@
 """A shop's terms of sale: delivery, shipping fees, discount codes, ways to pay, returns and opening hours."""
 
-from datetime import date, time
+import hashlib
+from datetime import date, datetime, time
 from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
@@ -13,8 +14,11 @@ from pydantic import BaseModel, Field, StringConstraints, model_validator
 from agents.models import Store
 from console import live
 from console.changes import Actor, announce
+from console.errors import Refusal
 from console.models import Shop
 from console.text import N_
+from knowledge.currencies import zone_country
+from knowledge.pipeline.drafts import rebase_all
 
 MAX_RULES = 100
 MAX_REGIONS = 100
@@ -93,6 +97,14 @@ class Terms(BaseModel, frozen=True):
     def required(self) -> tuple[Detail, ...]:
         return self.needs if self.delivers else ()
 
+    def is_open(self, local: datetime) -> bool:
+        """Whether the shop is open. Hours that end at or before their start run into the next day."""
+        now = local.time()
+        if (today := self.hours.get(local.weekday())) and today[0] <= now and not today[0] < today[1] <= now:
+            return True
+        before = self.hours.get((local.weekday() - 1) % 7)
+        return bool(before and now < before[1] <= before[0])
+
 
 def terms_of(shop: Shop) -> Terms:
     return read_terms(shop, Store.objects.filter(shop=shop).values_list("terms", flat=True).first())
@@ -111,9 +123,43 @@ def save_terms(actor: Actor, shop: Shop, terms: Terms) -> None:
     live.publish(shop.pk, "orders")
 
 
+def fingerprint(terms: Terms, currency: str) -> str:
+    """Return a digest by which a page can tell whether the terms that it showed still hold."""
+    ordered = terms.model_copy(update={"hours": dict(sorted(terms.hours.items()))})
+    return hashlib.sha256(f"{currency}{ordered.model_dump_json()}".encode()).hexdigest()[:16]
+
+
+@transaction.atomic
+def revise_terms(actor: Actor, shop: Shop, terms: Terms, currency: str, seen: str) -> None:
+    """Save a shop's terms and currency. Raises Refusal unless `seen` is the present ones' fingerprint."""
+    locked = Shop.objects.select_for_update(no_key=True).get(pk=shop.pk)
+    shop.currency, present = locked.currency, terms_of(locked)
+    if (terms, currency) == (present, shop.currency):
+        return
+    if seen != fingerprint(present, shop.currency):
+        raise Refusal(
+            "The terms have changed since you opened this page, so nothing was saved. Open it in another tab "
+            "to see them, or save again to replace them with yours."
+        )
+    if currency != shop.currency:
+        summary = N_(f"set the shop's currency to {currency}")
+        shop.currency, shop.awaits_currency = currency, False
+        shop.save(update_fields=["currency", "awaits_currency"])
+        announce(
+            shop,
+            actor,
+            "shop.update",
+            f"shop:{shop.slug}",
+            summary,
+            currency=currency,
+            before=locked.currency,
+        )
+        rebase_all(shop)
+    save_terms(actor, shop, terms)
+
+
 def _likely_country(shop: Shop) -> str:
     """Return the country of the shop's time zone if it uses the shop's currency, or the only one to."""
-    zones = get_global("zone_territories")
-    local = zones.get(get_global("zone_aliases").get(shop.time_zone, shop.time_zone), "")
+    zones, local = get_global("zone_territories"), zone_country(shop)
     using = [each for each in set(zones.values()) if shop.currency in get_territory_currencies(each)]
     return str(local if local in using else using[0] if len(using) == 1 else "")

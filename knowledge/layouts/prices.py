@@ -19,7 +19,7 @@ _CURRENCIES = {
     # Several countries share each of these signs, so each stays a sign unless a code is stated too.
     **{"$": "$", "dollar": "$", "dollars": "$", "¥": "¥", "kr": "kr"},
 }
-_SHARED_SIGNS = {
+SHARED_SIGNS = {
     "$": ("USD", "AUD", "CAD", "NZD", "SGD", "HKD", "TWD", "MXN"),
     "¥": ("JPY", "CNY"),
     "kr": ("SEK", "NOK", "DKK"),
@@ -151,7 +151,7 @@ class PriceColumn:
             typed = replace(typed, scale=self.scale)
         stated = [sign for sign in (typed.sign, row_currency, self.sign, self.merchant_currency) if sign]
         sign = stated[0] if stated else ""
-        currency = next((each for each in stated if each in _SHARED_SIGNS.get(sign, ())), sign)
+        currency = next((each for each in stated if each in SHARED_SIGNS.get(sign, ())), sign)
         amounts = [amount * typed.scale + typed.extra for amount in self._amounts(typed, currency)]
         if len(amounts) == 2:
             return Price(None, currency, tuple(map(_normalize_decimals, amounts)))
@@ -194,7 +194,7 @@ def stated_currency(text: str) -> str:
     plain = unaccented(text).replace("_", " ")
     plain = re.sub(r"\b(?:column|size|loai) d\b|(?:hop|mua|ha) dong", "", plain)
     found = [_CURRENCIES[word] for word in _STATED.findall(plain)]
-    return min(found, key=lambda sign: sign in _SHARED_SIGNS, default="")
+    return min(found, key=lambda sign: sign in SHARED_SIGNS, default="")
 
 
 def looks_like_money(text: str) -> bool:
@@ -214,7 +214,7 @@ def _parse_parts(text: str) -> _PriceParts | None:
     if not (match := _PRICE.fullmatch(" ".join(unaccented(text).replace("’", "'").split()))):
         return None
     signs = {_CURRENCIES[sign] for sign in (match["before"], match["after"]) if sign}
-    if len(signs - _SHARED_SIGNS.keys()) > 1:
+    if len(signs - SHARED_SIGNS.keys()) > 1:
         return None
     scale, tail, extra = _SCALES.get(match["scale"], 1), match["tail"], Decimal(0)
     if tail:
@@ -222,7 +222,7 @@ def _parse_parts(text: str) -> _PriceParts | None:
             return None
         tail = "5" if tail == "ruoi" else tail
         extra = Decimal(tail) * 1000 if match["tail_scale"] else Decimal(f"0.{tail}") * scale
-    sign = min(signs, key=lambda sign: sign in _SHARED_SIGNS, default="")
+    sign = min(signs, key=lambda sign: sign in SHARED_SIGNS, default="")
     return _PriceParts(match["digits"], sign, scale, extra, isinstance(text, Number))
 
 

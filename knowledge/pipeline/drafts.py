@@ -110,6 +110,13 @@ def rebase(source: Source) -> None:
         start(_replace_draft(draft, old.mapping))
 
 
+def rebase_all(shop: Shop, but: Source | None = None) -> None:
+    """Read a locked shop's drafts again, since what their prices mean depends on its currency."""
+    for source in shop.sources.filter(removed_at=None).order_by("pk"):
+        if source != but and source.versions.draft():
+            rebase(source.locked())
+
+
 @transaction.atomic
 def discard(draft: Version) -> None:
     """Discard a draft, and its source too if that has no published version."""

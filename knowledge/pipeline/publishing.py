@@ -11,6 +11,7 @@ from console import live, problems
 from console.changes import Actor
 from console.errors import Refusal
 from console.text import N_
+from knowledge import currencies
 from knowledge.layouts.mapping import Mapping
 from knowledge.models import Change, Record, Source, Version, VersionState
 from knowledge.pipeline import column_warnings, drafts, embedding_queue, hidden_columns
@@ -25,7 +26,7 @@ PUBLISH_HOOKS: list[Callable[[Source, Version | None], None]] = []
 @transaction.atomic
 def publish(actor: Actor, draft: Version) -> None:
     """Make a reviewed draft the published version. Raises Refusal if it is out of date or empty."""
-    source = draft.source.locked()
+    source = lock_for_publishing(draft)
     draft.refresh_from_db()
     if draft.state == VersionState.PUBLISHED:
         return  # The button was pressed twice.
@@ -33,12 +34,23 @@ def publish(actor: Actor, draft: Version) -> None:
         raise Refusal(drafts.SOURCE_CHANGED)
     if not draft.size:
         raise Refusal(draft.obstacle)
+    if (currency := draft.report.new_currency) and currencies.adopt(
+        actor, source.shop, currency, source.name
+    ):
+        drafts.rebase_all(source.shop, but=source)
     apply(source, draft)
     Source.objects.filter(pk=source.pk).update(checked_at=draft.published_at)
     problems.resolve(source.shop, drafts.draft_problem_key(source))
     summary = N_(f"published version {draft.number} of {source.name}")
     counts = {"added": draft.added, "changed": draft.changed, "removed": draft.removed}
     source.announce(actor, "publish", summary, version=draft.number, **counts)
+
+
+def lock_for_publishing(draft: Version) -> Source:
+    """Lock a draft's source. A shop that may get its currency is locked first, as an upload does."""
+    if draft.report.new_currency:
+        drafts.lock_sources(draft.source.shop)
+    return draft.source.locked()
 
 
 def apply(source: Source, version: Version) -> None:

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from console import live
 from console.errors import Refusal
+from knowledge import currencies
 from knowledge.layouts.auto_mapping import guess
 from knowledge.layouts.builder import build
 from knowledge.layouts.entries import Entry
@@ -97,16 +98,19 @@ def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], st
     if replaced and replaced.file_id:
         with suppress(Refusal):  # An earlier release may have accepted what this one does not.
             earlier = [replace(t, rows=t.rows[: column_changes.COMPARED_ROWS]) for t in _read_file(replaced)]
-    tables = _read_file(draft)
+    tables, shop = _read_file(draft), draft.source.shop
     draft.mapping = guess(tables, draft.mapping, draft.key_column or None)
-    reading = build(tables, draft.mapping, timezone.localdate(timezone=draft.source.shop.zone))
-    draft.report = Report.of(tables, reading, _find_similar_source(draft, reading.entries))
+    reading = build(tables, draft.mapping, timezone.localdate(timezone=shop.zone))
+    new_currency = currencies.guess(shop, reading.entries, draft.mapping)
+    entries, question = currencies.without_misfits(reading.entries, shop.currency or new_currency)
+    report = Report.of(tables, reading, _find_similar_source(draft, entries))
+    draft.report = report.model_copy(update={"new_currency": new_currency, "currency_question": question})
     draft.mapping_json = draft.mapping.model_dump(mode="json")
     draft.report_json = draft.report.model_dump(mode="json")
     if not replaced:
-        return reading.entries, ""
+        return entries, ""
     chosen = not draft.unattended or bool(draft.key_column)
-    return reading.entries, column_changes.describe_column_change(
+    return entries, column_changes.describe_column_change(
         replaced.mapping, earlier, draft.mapping, tables, roles_chosen=chosen
     )
 

@@ -57,6 +57,8 @@ def import_file(
         with suppress(Refusal):
             drafts.discard(outcome)  # The caller gets the error, so no problem need wait in the console.
         raise Refusal(outcome.obstacle)
+    if outcome.report.new_currency:
+        shop.refresh_from_db(fields=["currency", "awaits_currency"])
     return outcome
 
 
@@ -116,7 +118,7 @@ def _attempt(draft: Version, progress: Progress) -> None:
 @transaction.atomic
 def _hold_or_publish(draft: Version, staged: StagingResult) -> None:
     """Put a staged draft up for review, or publish it if it is unattended and nothing holds it."""
-    source = draft.source.locked()
+    source = publishing.lock_for_publishing(draft)
     draft.state, draft.obstacle = VersionState.REVIEW, _hold_reason(draft, staged)
     with guarded_write(draft, "state", "obstacle"):
         if not draft.unattended:

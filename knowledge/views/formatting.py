@@ -1,7 +1,7 @@
 """Formats records, and the differences between them, for the tables of the knowledge pages."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.contrib.humanize.templatetags.humanize import intcomma
@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from console.pagination import page_of
 from knowledge.layouts.entries import Entry, Variant
 from knowledge.models import Change, Record, Version
-from knowledge.money import money
+from knowledge.money import money, resolve_currency
 
 SHOWN_DIFFERENCES = 4
 LEAD_IN = 30
@@ -47,13 +47,16 @@ def format_price(variant: Variant) -> str:
     return "" if variant.price is None else money(variant.price, variant.currency)
 
 
-def variants_today(entry: Entry) -> list[Variant]:
-    return [variant.on(timezone.localdate()) for variant in entry.variants]
+def variants_today(entry: Entry, shops_currency: str) -> list[Variant]:
+    return [
+        replace(variant.on(timezone.localdate()), currency=resolve_currency(variant.currency, shops_currency))
+        for variant in entry.variants
+    ]
 
 
-def summarize(entry: Entry) -> str:
+def summarize(entry: Entry, shops_currency: str = "") -> str:
     """Describe an entry in one line: its answer, or its price, variants and stock."""
-    if not (variants := variants_today(entry)):
+    if not (variants := variants_today(entry, shops_currency)):
         return entry.answer or " · ".join(cell for cell in entry.fields.values() if cell != entry.title)
     priced = sorted((v for v in variants if v.price is not None), key=lambda v: v.price or 0)
     span = " – ".join(dict.fromkeys(map(format_price, priced[:1] + priced[-1:])))
@@ -76,7 +79,8 @@ def changes_context(request: HttpRequest, version: Version) -> dict[str, Any]:
     changes = version.changes.filter(FILTERS.get(show, Q())).prefetch_related("before", "after")
     page = page_of(request, changes.order_by("pk"))
     filters = [(name, count) for name in FILTERS if (count := getattr(version, name))]
-    rows = [_change_row(change) for change in page]
+    currency = version.source.shop.currency or version.report.new_currency
+    rows = [_change_row(change, currency) for change in page]
     return {"page": page, "changes": rows, "filters": filters, "show": show if show in FILTERS else ""}
 
 
@@ -92,7 +96,7 @@ def differences(before: Entry, after: Entry) -> list[Difference]:
     return list(found.values())
 
 
-def _change_row(change: Change) -> ChangeRow:
+def _change_row(change: Change, currency: str) -> ChangeRow:
     before, after = change.before, change.after
     record = after or before
     assert record
@@ -106,7 +110,8 @@ def _change_row(change: Change) -> ChangeRow:
     found = differences(before.entry, after.entry) if before and after else []
     more = max(len(found) - SHOWN_DIFFERENCES, 0)
     drops_edit = bool(before and before.edited and not (after and after.edited))
-    return ChangeRow(tone, word, record, summarize(record.entry), found[:SHOWN_DIFFERENCES], more, drops_edit)
+    summary = summarize(record.entry, currency)
+    return ChangeRow(tone, word, record, summary, found[:SHOWN_DIFFERENCES], more, drops_edit)
 
 
 def _compared_values(entry: Entry) -> Iterator[tuple[tuple[str, str], str]]:

@@ -14,6 +14,7 @@ from console.access import MERCHANTS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
 from console.forms import refusal_as_message
 from console.text import N_
+from knowledge import currencies
 from knowledge.models import Source, Version, VersionState
 from knowledge.pipeline import drafts, hidden_columns, publishing
 from knowledge.sources import upload
@@ -115,6 +116,8 @@ def _publish_or_reread(request: ShopRequest, draft: Version) -> HttpResponse:
             draft.size,
         )
         messages.success(request, done % {"count": intcomma(draft.size), "name": draft.source.name})
+        if not request.shop.currency and (currency := draft.report.new_currency):
+            messages.info(request, currencies.adopted(currency))
     return redirect("review", request.shop.slug, draft.source_id)
 
 

@@ -14,6 +14,7 @@ from console import downloads
 from console.access import MERCHANTS, ShopRequest, shop_action, shop_view
 from console.forms import refusal_as_form_error, refusal_as_message
 from console.pagination import page_of, query_of
+from knowledge.currencies import bare_prices
 from knowledge.models import DRAFT, Backlog, File, Source, Version, VersionState
 from knowledge.pipeline import drafts, fetching, publishing
 from knowledge.search import search
@@ -47,6 +48,7 @@ def source_list(request: ShopRequest) -> HttpResponse:
     context = {
         "form": form,
         "rows": rows,
+        "lacks_currency": not request.shop.currency and bare_prices(request.shop),
         "removed": removed.order_by("-removed_at")[:SHOWN_REMOVED],
         "kinds": [kind for kind in fetched_kinds().values() if kind.is_open_to(request.shop)],
         "backlog": Backlog.objects.filter(shop=request.shop, finished_with="").first(),
@@ -65,7 +67,7 @@ def source_detail(request: ShopRequest, source: int) -> HttpResponse:
         matches = Q(title__icontains=query) | Q(body__icontains=query) | Q(key__icontains=query)
         records = records.filter(matches)
     page = page_of(request, records.order_by("title", "pk"))
-    rows = [(record, summarize(record.entry)) for record in page]
+    rows = [(record, summarize(record.entry, request.shop.currency)) for record in page]
     context = {"form": form, "page": page, "rows": rows, "query": query}
     return render(request, "knowledge/records.html", _source_context(found) | context)
 
@@ -182,7 +184,9 @@ def record_detail(request: ShopRequest, record: int) -> HttpResponse:
         "version": Version.objects.filter(changes__after=found).defer("members").first(),
         "successor": successor,
         "differences": differences(found.entry, successor.entry) if successor else [],
-        "variants": [(variant, format_price(variant)) for variant in variants_today(found.entry)],
+        "variants": [
+            (variant, format_price(variant)) for variant in variants_today(found.entry, request.shop.currency)
+        ],
     }
     return render(request, "knowledge/record.html", context)
 
@@ -197,7 +201,7 @@ def try_search(request: ShopRequest) -> HttpResponse:
     context = {
         "query": query,
         "results": results,
-        "rows": [(hit, summarize(hit.record.entry)) for hit in results.hits],
+        "rows": [(hit, summarize(hit.record.entry, request.shop.currency)) for hit in results.hits],
         "words_only": all(hit.meaning is None for hit in results.hits),
     }
     return render(request, "knowledge/search.html", context)

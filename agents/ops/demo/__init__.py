@@ -2,6 +2,8 @@
 
 import secrets
 from contextlib import suppress
+from datetime import time
+from decimal import Decimal
 from importlib.resources import files
 from uuid import uuid4
 
@@ -16,6 +18,7 @@ from agents.runtime import direct_calls, inbox
 from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.lease import LeaseLost, acquire
 from agents.runtime.turn import answer_under_lease, answer_waiting
+from agents.store.terms import BankAccount, DiscountCode, PaymentMethod, ShippingRule, Terms, save_terms
 from console import installation, members
 from console.changes import SYSTEM
 from console.home import write_once
@@ -38,10 +41,35 @@ ASSISTANT = Profile(
     soul="Direct and practical.",
     rules="Say what you did and what came of it. Ask when a request could mean two things.",
 )
+FREE_FROM = Decimal(500_000)
+TERMS = Terms(
+    country="VN",
+    shipping=(
+        ShippingRule(regions=("Hà Nội", "Hồ Chí Minh"), fee=Decimal(20_000), free_from=FREE_FROM),
+        ShippingRule(fee=Decimal(30_000), free_from=FREE_FROM),
+    ),
+    codes=(DiscountCode(code="WELCOME10", percent=Decimal(10)),),
+    ways_to_pay=(PaymentMethod.CASH, PaymentMethod.TRANSFER),
+    bank=BankAccount(bin="000000", number="0000000000", holder="DEMO ONLY NOT A REAL ACCOUNT"),  # No bank's.
+    return_days=14,
+    hours=dict.fromkeys(range(7), (time(9), time(21))),
+)
 CONVERSATIONS = (
     ("Do you repair guitars?", "I want to talk to a person"),
-    ("Micro Bamboo USB giá bao nhiêu?", "Cho mình đặt 1 cái", "Đồng ý", "Giao hàng mất bao lâu?"),
-    ("How much is the Braided Aux Cable?", "I'll take two", "Yes", "What is your return policy?"),
+    (
+        "Micro Bamboo USB giá bao nhiêu?",
+        "Cho mình đặt 1 cái",
+        "Nguyễn Thị Lan, 0912345678, 12 Hàng Gai, Hoàn Kiếm, Hà Nội",
+        "Đồng ý",
+        "Giao hàng mất bao lâu?",
+    ),
+    (
+        "How much is the Braided Aux Cable?",
+        "I'll take two",
+        "Sam Taylor, 0987654321, 45 Bach Dang, Hai Chau, Da Nang",
+        "Yes",
+        "What is your return policy?",
+    ),
 )
 REMINDER = {"reminderText": "Sample reminder: look at the unanswered questions.", "runAt": "in 7 days"}
 
@@ -72,6 +100,7 @@ def create_demo() -> Shop | None:
         sign_ins.append(SignIn(role=role, email=user.email, password=password, hashed=user.password))
     for name in ("catalogue.csv", "faq.csv"):
         import_file(SYSTEM, shop, f"demo-{name}", files(__name__).joinpath(name).read_bytes())
+    save_terms(SYSTEM, shop, TERMS)
     create_agent(SYSTEM, shop, "support", SUPPORT)
     create_agent(SYSTEM, shop, "assistant", ASSISTANT, preset=PERSONAL_ASSISTANT)
     settings.HOME.sign_ins_file.unlink(missing_ok=True)  # Left by a first run that was killed.

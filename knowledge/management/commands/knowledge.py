@@ -19,7 +19,7 @@ from console.errors import Refusal
 from console.health import read_health
 from console.models import Shop
 from console.text import counted, decode_text
-from knowledge import embedding
+from knowledge import currencies, embedding
 from knowledge.layouts.auto_mapping import guess
 from knowledge.layouts.builder import build
 from knowledge.layouts.entries import agent_view
@@ -102,6 +102,8 @@ class Command(ActionCommand):
             version = sync.import_file(TERMINAL, shop, name, data, key_column=key_column, progress=show)
         for note in version.report.notes(version.mapping):
             self.stderr.write(note)
+        if version.state == VersionState.PUBLISHED and version.report.new_currency:
+            self.stderr.write(currencies.adopted(shop.currency))
         source, size = version.source, counted(version.size, "record")
         if version.state == VersionState.REVIEW:
             address = settings.PUBLIC_URL + reverse("review", args=[shop.slug, source.pk])

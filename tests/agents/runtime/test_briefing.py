@@ -142,3 +142,30 @@ def test_an_old_order_or_a_memory_supports_no_new_claim(ann, model, say, message
     model.script = [Say(reply)]
     assert reply not in say(message).reply
     assert Intervention.objects.exists()
+
+
+def test_the_terms_are_told_without_codes_and_a_reply_may_rest_on_them(set_terms, model, say):
+    set_terms(
+        shipping=[{"fee": 35000, "free_from": 500000}, {"regions": ["Hà Nội"], "fee": 20000}],
+        codes=[{"code": "SECRET10", "percent": 10}],
+        return_days=14,
+        hours=dict.fromkeys(range(7), ("08:30", "08:30")),
+    )
+    answers = {
+        "How much is shipping?": "It is 20.000 ₫ to Hà Nội and 35.000 ₫ elsewhere, free from 500.000 ₫.",
+        "Phí ship ra Hà Nội bao nhiêu?": "Phí giao hàng tới Hà Nội là 20.000 ₫ ạ.",
+        "What is your return policy?": "You can ask for a return within 14 days of delivery.",
+        "When do you open?": "We open every day at 8:30, and we are open now.",
+        "How can I pay?": "You can pay by cash on delivery.",
+    }
+    for question, answer in answers.items():
+        model.script = [Say(answer)]
+        assert say(question).turn.reply.text == answer
+    assert not Intervention.objects.exists()
+    cached, _, changing = instructions(model).partition("# Now")
+    assert "is open now" in changing
+    assert "is open now" not in cached
+    assert "SECRET10" not in instructions(model)
+
+    model.script = [Say("Shipping is 42.000 ₫."), Say("I do not know."), Say("I do not know.")]
+    assert "42.000" not in say("How much is shipping?").turn.reply.text
