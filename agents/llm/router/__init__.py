@@ -75,11 +75,12 @@ def _transfer(turn: Exchange, earlier: Sequence[Exchange], tools: ToolCaller, vo
 
 
 def _with_limits(reply: str, voice: Voice, tools: ToolCaller) -> str:
-    """Explain a missing answer, and offer a person, if the customer writes a language that has no lexicon."""
-    if voice.language in LEXICONS or reply != Reply.DONT_KNOW.say(voice):
+    """Offer a person where there is no answer, and say so if the language has no lexicon."""
+    if reply != Reply.DONT_KNOW.say(voice):
         return reply
-    offer = Notice.OFFER_PERSON if tools.may_offer_a_person else Notice.ASK_THE_SHOP
-    return f"{reply} {Reply.OTHER_LANGUAGE.say(voice)} {offer.say(voice)}"
+    if voice.language not in LEXICONS:
+        return f"{reply} {Reply.OTHER_LANGUAGE.say(voice)} {tools.way_to_a_person.say(voice)}"
+    return f"{reply} {Notice.OFFER_PERSON.say(voice)}" if tools.may_offer_a_person else reply
 
 
 class Router:

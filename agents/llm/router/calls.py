@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from pydantic import JsonValue, ValidationError
 
+from agents.base.notices import Notice
 from agents.base.results import CallStatus
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, UserMessage
 from agents.llm.router.intents import ParsedMessage
@@ -57,7 +58,7 @@ class Outcome:
     @property
     def found(self) -> tuple[Found, ...]:
         findings = self.report(Findings)
-        return findings.results if findings else ()
+        return findings.results + findings.similar if findings else ()
 
 
 @dataclass
@@ -112,6 +113,13 @@ class ToolCaller:
     def may_offer_a_person(self) -> bool:
         """Beside a request to confirm, a yes to the offer would be taken for the other."""
         return "transfer_to_human" in self._offered and not self.is_confirming
+
+    @property
+    def way_to_a_person(self) -> Notice:
+        return Notice.OFFER_PERSON if self.may_offer_a_person else Notice.ASK_THE_SHOP
+
+    def offers(self, tool: str) -> bool:
+        return tool in self._offered
 
     def call(self, tool: str, **arguments: JsonValue) -> Outcome:
         return self.call_each(tool, [arguments])[0]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from agents.base.language import language_of
 from agents.base.voice import Voice
-from agents.llm.router import checkout, existing_orders, intents
+from agents.llm.router import browsing, checkout, existing_orders, intents
 from agents.llm.router.calls import Arguments, ToolCaller
 from agents.llm.router.details import Details, take_details
 from agents.llm.router.history import DialogueState, Draft
@@ -29,7 +29,13 @@ class Dialogue:
     tools: ToolCaller
 
     def reply(self) -> str:
-        if self.state.unconfirmed:
+        state = self.state
+        has_a_draft = bool(state.unconfirmed or state.draft or state.waiting or state.awaits_product)
+        if existing_orders.asks_for_a_change(self.parsed, bool(state.orders), has_a_draft):
+            return f"{Reply.CANNOT_AMEND.say(self.voice)} {self.tools.way_to_a_person.say(self.voice)}"
+        if found := browsing.browse(self.parsed, state.search, self.voice, self.tools):
+            return found
+        if state.unconfirmed:
             reply = self._reply_after_summary()
         else:
             reply = self._change_waiting_order() or self._handle_answer() or self._handle_request()
@@ -59,7 +65,11 @@ class Dialogue:
         if parsed.intent is Intent.NO or is_bare_cancel:
             return Reply.DROPPED.say(voice)
         details, rest = take_details(parsed.text, lexicon)
-        if details and lexicon.says_nothing(without(rest, lexicon.correction, lexicon.detail_name)):
+        if (
+            details
+            and parsed.intent is not Intent.LOOKUP
+            and lexicon.says_nothing(without(rest, lexicon.correction, lexicon.detail_name))
+        ):
             return self._place(self.state.unconfirmed, details)
         is_question = self._is_asking() and not lexicon.correction.search(parsed.text)
         may_amend = not is_question and parsed.intent is not Intent.LOOKUP and not parsed.numbers
@@ -107,8 +117,6 @@ class Dialogue:
 
     def _handle_request(self) -> str:
         parsed, voice = self.parsed, self.voice
-        if self.state.orders and not self.state.unconfirmed and parsed.lexicon.amend.search(parsed.text):
-            return Reply.CANNOT_AMEND.say(voice)
         match parsed.intent:
             case Intent.ORDER:
                 return self._order(parsed) or self._answer_question()

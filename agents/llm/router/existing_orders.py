@@ -7,14 +7,30 @@ from agents.base.results import CallStatus
 from agents.base.voice import Voice
 from agents.llm.router import formatting
 from agents.llm.router.calls import Outcome, ToolCaller
-from agents.llm.router.intents import Intent, ParsedMessage
+from agents.llm.router.intents import Intent, ParsedMessage, is_asking
 from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.order_matching import Goods, OrderDescription
-from agents.llm.router.phrases import ProblemReply, Reply, StateName
+from agents.llm.router.phrases import PaymentReply, ProblemReply, Reply, StateName
 from agents.llm.router.products import best_matches, products_in
 from agents.llm.router.quantities import bare_number, place_in_list
 from agents.llm.router.text import tidy, without
-from agents.store.reports import OrderReport, Orders, OrderState
+from agents.store.reports import OrderReport, Orders, OrderState, PaymentState
+from agents.store.terms import PaymentMethod
+
+
+def asks_for_a_change(parsed: ParsedMessage, has_orders: bool, has_a_draft: bool) -> bool:
+    """Whether a message asks to change, return or refund a placed order, and not what the policy is."""
+    text, lexicon = parsed.text, parsed.lexicon
+    is_change = lexicon.amend.search(text)
+    if parsed.intent is Intent.CANCEL and not is_change:
+        return False
+    if parsed.numbers or (lexicon.lookup.search(text) and not has_a_draft):
+        return bool(is_change or lexicon.returning.search(text)) and not lexicon.policy.search(text)
+    if lexicon.wants_to_return.search(text) and not lexicon.policy.search(text):
+        return True
+    is_replaced = parsed.intent is Intent.ORDER and lexicon.replacing.search(without(text, lexicon.opener))
+    is_meant = has_orders or not is_asking(text, lexicon)
+    return not has_a_draft and bool((is_change and is_meant) or (has_orders and is_replaced))
 
 
 def look_up(numbers: Sequence[int | str], voice: Voice, tools: ToolCaller) -> str:
@@ -22,7 +38,11 @@ def look_up(numbers: Sequence[int | str], voice: Voice, tools: ToolCaller) -> st
     lines = []
     for outcome in outcomes:
         listed = outcome.report(Orders)
-        lines += _format_orders(listed.orders, voice) if listed else [_format_refusal(outcome, voice)]
+        lines += (
+            [_format_status(each, voice) for each in listed.orders]
+            if listed
+            else [_format_refusal(outcome, voice)]
+        )
     if not lines:
         question = Reply.WHICH_NUMBER.say(voice)  # They may have ordered from another device.
         return question if tools.is_connected else f"{Reply.NO_ORDERS.say(voice)} {question}"
@@ -123,7 +143,9 @@ def chosen_order(parsed: ParsedMessage, orders: Sequence[OrderReport]) -> int | 
 
 def cancellable(orders: Sequence[OrderReport]) -> list[OrderReport]:
     """Return the open orders, oldest first, so that "the first" is the same in the list as in time."""
-    still_open = (order for order in orders if order.state in (OrderState.PLACED, OrderState.UNPAID))
+    still_open = (
+        order for order in orders if order.state in (OrderState.PLACED, OrderState.UNPAID, OrderState.PACKED)
+    )
     return sorted(still_open, key=lambda order: str(order.number).zfill(40))
 
 
@@ -141,6 +163,21 @@ def _format_orders(orders: Sequence[OrderReport], voice: Voice) -> list[str]:
         )
         lines.append(line)
     return lines
+
+
+def _format_status(order: OrderReport, voice: Voice) -> str:
+    """Describe an order with its tracking number and what the shop has recorded of its payment."""
+    sentences = _format_orders([order], voice)
+    if order.tracking:
+        sentences.append(Reply.TRACKING.say(voice, tracking=order.tracking))
+    state, is_cancelled = order.payment_state, order.state == OrderState.CANCELLED
+    if state and not (is_cancelled and state is PaymentState.UNPAID):
+        is_cash = state is PaymentState.UNPAID and order.payment_method == PaymentMethod.CASH
+        is_on_delivery = is_cash and order.state in (OrderState.PLACED, OrderState.PACKED, OrderState.SHIPPED)
+        reply = PaymentReply.ON_DELIVERY if is_on_delivery else PaymentReply[state.name]
+        paid, refunded = Money.of(order.amount_paid), Money.of(order.amount_refunded)
+        sentences.append(reply.say(voice, paid=paid, refunded=refunded))
+    return " ".join(sentences)
 
 
 def _format_refusal(outcome: Outcome, voice: Voice) -> str:

@@ -16,6 +16,7 @@ from agents.llm.router.details import FOR_ONE_ORDER, LIMITS, Details
 from agents.llm.router.intents import Intent, ParsedMessage, parse_message
 from agents.llm.router.phrases import Reply
 from agents.llm.router.products import Subject, match, mentions, products_in
+from agents.llm.router.text import tidy, without
 from agents.store.reports import Found, Obstacle, OrderReport, Orders, Problem
 from knowledge.layouts.entries import Kind
 
@@ -63,6 +64,8 @@ class DialogueState:
 
     focus: list[Subject] = field(default_factory=list)
     """The products last shown."""
+    search: Arguments = field(default_factory=dict)
+    """The words and filters that found them, if they were a list."""
     draft: Draft | None = None
     unconfirmed: tuple[Arguments, ...] = ()
     """The items of a summary that got neither a yes nor a no."""
@@ -160,16 +163,21 @@ def _note_summary(state: DialogueState, turn: Exchange, seen: Sequence[Found]) -
 
 def _note_shown(state: DialogueState, turn: Exchange, parsed: ParsedMessage) -> None:
     shown: dict[int, Subject] = {}
+    is_list = "\n1. " in turn.reply
+    number = r"\d+\. " if is_list else ""
     for outcome in turn.outcomes:
         for product in products_in(outcome.found):
-            if line := re.search(rf"^(?:\d+\. )?{re.escape(product.title)}:", turn.reply, re.MULTILINE):
-                query = str(outcome.arguments.get("query"))
+            if line := re.search(rf"^{number}{re.escape(product.title)}:", turn.reply, re.MULTILINE):
+                query = str(outcome.arguments.get("query", ""))
                 shown[line.start()] = match(query, product, parsed.lexicon.filler).subject
     if shown:
         titles = {subject.product.title for subject in shown.values()}
         if titles != {subject.product.title for subject in state.focus}:
             state.draft, state.has_browsed = None, True
         state.focus, state.orders = [shown[start] for start in sorted(shown)], ()
+        last = turn.outcomes[-1].arguments
+        words = tidy(without(str(last.get("query", "")), parsed.lexicon.filler))
+        state.search = last | {"query": words} if is_list else {}
 
 
 def _note_order(state: DialogueState, outcome: Outcome, seen: Sequence[Found]) -> None:

@@ -229,7 +229,8 @@ def _has_reservations(sentences: Iterable[str], lexicon: Lexicon) -> bool:
 def _parse_lookup(question: ParsedMessage) -> ParsedMessage | None:
     text, lexicon = question.text, question.lexicon
     numbers = _order_numbers(text, lexicon)
-    if numbers or (lexicon.lookup.search(text) and not lexicon.how_to.search(text)):
+    is_asked = lexicon.lookup.search(text) and not lexicon.how_to.search(text)
+    if numbers or is_asked or (lexicon.has_paid.search(text) and not lexicon.if_so.search(text)):
         return replace(question, intent=Intent.LOOKUP, numbers=numbers)
     return None
 

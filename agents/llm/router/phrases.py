@@ -14,6 +14,17 @@ class Reply(Phrases):
     DONT_KNOW = "Sorry, I don't know. I couldn't find that in the shop's information."
     NOT_STATED = "I don't know about that. Here is what I have:"
     SEVERAL = "Here is what I found:"
+    LIMITS = "Price range: {limits}."
+    FROM_PRICE = "from {price}"
+    UP_TO_PRICE = "up to {price}"
+    CHEAPEST = "The cheapest that I found:"
+    DEAREST = "The most expensive that I found:"
+    NEAREST = "I found nothing that matches. These are only the nearest:"
+    OTHER_CURRENCY = (
+        "The shop's prices are in another currency, so I couldn't apply your limit. It has these:"
+    )
+    SIMILAR = "These are similar, and not sold out:"
+    CATEGORIES = "The shop's range includes: {names}."
     MORE = "There are more. Tell me a name or what you need, and I'll narrow it down."
     OTHERS = "and {count} more"
     IN_STOCK = "{count} in stock"
@@ -42,7 +53,8 @@ class Reply(Phrases):
     NOTHING_TO_CANCEL = "I don't see a recent order of yours that can be cancelled."
     CANCELLED = "Order {number} is cancelled."
     KEPT = "All right, I won't cancel anything."
-    CANNOT_AMEND = "I can't change an order once it is placed. You can ask me to cancel it, and order again."
+    CANNOT_AMEND = "I can't change a placed order, or arrange a return, an exchange or a refund."
+    TRACKING = "Tracking: {tracking}."
     WHICH_NUMBER = "What is the order's number?"
     OTHER_LANGUAGE = "I understand only English and Vietnamese."
 
@@ -71,6 +83,17 @@ class ProblemReply(Phrases):
     SHIPPED = "Order {number} is already shipped, so I can't cancel it."
     CANCELLED = "Order {number} was already cancelled."
     FULFILLED = "Order {number} is already fulfilled, so I can't cancel it."
+
+
+class PaymentReply(Phrases):
+    """The sentence for each `PaymentState`, by the same name."""
+
+    UNPAID = "No payment is recorded for it yet."
+    ON_DELIVERY = "It is to be paid on delivery, and no payment is recorded yet."
+    PARTLY_PAID = "It is partly paid: {paid} so far."
+    PAID = "It is paid."
+    PARTLY_REFUNDED = "Refunded so far: {refunded}."
+    REFUNDED = "Refunded so far: {refunded}."
 
 
 class DetailName(Phrases):
@@ -105,7 +128,9 @@ class StateName(Phrases):
     FULFILLED = "fulfilled"
     CANCELLED = "cancelled"
     UNPAID = "unpaid"
+    PACKED = "packed"
     SHIPPED = "shipped"
+    DELIVERED = "delivered"
     CANCELLING = "cancelling"
     RETURNING = "returning"
     RETURNED = "returned"

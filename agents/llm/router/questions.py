@@ -7,7 +7,7 @@ from itertools import pairwise
 from agents.base.language import language_of
 from agents.base.names import Tokens, has_word, occurrences, tokens
 from agents.base.voice import Voice
-from agents.llm.router import formatting
+from agents.llm.router import browsing, formatting
 from agents.llm.router.calls import Outcome, ToolCaller
 from agents.llm.router.intents import is_asking
 from agents.llm.router.languages.base import Lexicon
@@ -132,7 +132,8 @@ class Answerer:
             subjects = [match(self.text, each, self.lexicon.filler).subject for each in namesakes]
             subjects = [each for each in subjects if each.sku] or subjects
             topic, is_brief = matches[0].unexplained, len(subjects) > 1
-            return "\n".join(self._describe(each, topic, is_brief) for each in subjects)
+            lines = [self._describe(each, topic, is_brief) for each in subjects]
+            return "\n".join([*lines, *browsing.alternatives(subjects[0].product, self.voice, self.tools)])
         listed = kind or [each for each in products if _covers(each, self.topic)] or products
         heading = Reply.NOT_STATED.say(self.voice) if is_unsold else Reply.SEVERAL.say(self.voice)
         if len(listed) == 1:

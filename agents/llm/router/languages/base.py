@@ -55,6 +55,12 @@ class Lexicon:
     about_ordering: Pattern[str]
     reason: Pattern[str]
     amend: Pattern[str]
+    returning: Pattern[str]
+    wants_to_return: Pattern[str]
+    policy: Pattern[str]
+    """Asks about returns or changes in general."""
+    has_paid: Pattern[str]
+    if_so: Pattern[str]
     # Changes to an order that waits to be confirmed.
     correction: Pattern[str]
     replacing: Pattern[str]
@@ -96,6 +102,24 @@ class Lexicon:
     filler: Pattern[str]
     price_or_stock: Pattern[str]
     refers_back: Pattern[str]
+    # Prices. The first three come before an amount, `up_to` between two, and the next two after one.
+    at_most: Pattern[str]
+    at_least: Pattern[str]
+    about: Pattern[str]
+    up_to: Pattern[str]
+    or_less: Pattern[str]
+    or_more: Pattern[str]
+    measure: Pattern[str]
+    """Shows that a bare number is no price: "aged"."""
+    cheapest: Pattern[str]
+    dearest: Pattern[str]
+    in_stock: Pattern[str]
+    budget: Pattern[str]
+    """Words beside a price limit that name no product."""
+    any_goods: Pattern[str]
+    """Stands for whatever the shop sells: "something for my dad"."""
+    shop_terms: Pattern[str]
+    """Shows that an amount is about shipping or the like: "orders over $50"."""
     # The labels that come before each delivery detail.
     name_label: Pattern[str]
     introduction: Pattern[str]

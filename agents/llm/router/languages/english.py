@@ -1,5 +1,7 @@
 """English, for the router."""
 
+import re
+
 from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.text import any_word, pattern
 
@@ -28,6 +30,7 @@ _CHANGE = (
 )
 _STREET = "st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|boulevard|way|square|court"
 _THANKS = r"(?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot)?|thx|ty|cheers"
+_RETURN = r"return|exchange|refund|swap|send (?:\w+ ){0,3}back|money back"
 _PAY_BY = (
     rf"(?:(?:{_WANT_TO}|{_I_WILL}|{_MAY_I}|{_I}(?:'d)? (?:prefer to|rather)) )?"
     "(?:(?:pay(?:ing|ment)?:?|use|do) )?(?:(?:by|with|via|in|using) )?(?:a |my )?"
@@ -85,7 +88,18 @@ LEXICON = Lexicon(
         (?:can|could|may) (?:i|we) (?!see|check|get|have|know|view)\w+|change|return|refund|pay"""),
     about_ordering=pattern("order(?:s|ing)?|cancel(?:l?ing|lation)?"),
     reason=pattern(r"(?:because|since|as|i (?:changed|don't|no longer|ordered|made))\b.*"),
-    amend=pattern("make (?:it|that)|change (?:it|that|the|my)(?: order| quantity| address| size| to)"),
+    amend=pattern(r"""make (?:it|that)|(?:add|remove) .+ (?:to|from) (?:(?:my|the|that) )?order
+        (?:change|update|edit|modify|switch) (?:\w+ ){0,3}(?:order|quantity|address|size|colou?r|phone|number)
+        (?:change|switch) (?:it|that|them) to|wrong (?:address|size|colou?r|phone)"""),
+    returning=pattern(_RETURN),
+    wants_to_return=pattern(rf"""(?:{_WANT_TO}|{_YOU}|{_I_WILL}|please) (?:{_RETURN})
+        (?:{_WANT}|need|give me|requesting) (?:an?|my)(?: full)? (?:{_RETURN}|replacement)
+        ^(?:{_RETURN}),? (?:my|the|this|it|me|please)"""),
+    policy=pattern("policy|how (?:long|many days|do(?:es)? (?:returns|refunds))|what (?:if|happens)"),
+    has_paid=pattern(rf"""(?:{_I}(?:'ve| have)?|just|already)(?: just| already)? (?:paid|transferred)|^paid
+        (?:sent|made|did|get|got|received?) (?:the|my|a) (?:bank )?(?:money|payment|transfer)
+        (?:payment|transfer) (?:is )?(?:sent|done|made|received|go through)|is (?:it|my order) paid"""),
+    if_so=pattern("if|once|after|when (?:i|we)"),
     correction=pattern(rf"""(?:(?:{_YOU}|{_MAY_I}) )?(?:make (?:it|that|them)|make(?= the )|go with|{_CHANGE})
         i (?:only|just) (?:need|want)
         i meant?|(?:it )?should be|i(?:'d)? (?:prefer|rather have)|instead(?! of)|actually|wait|oops"""),
@@ -152,6 +166,23 @@ LEXICON = Lexicon(
     ),
     price_or_stock=pattern("how much|how many|prices?|priced|costs?|stock|available|left|sizes?|colou?rs?"),
     refers_back=pattern("it|its|they|them|those|these|this|that one|^(?:and |what about |how about )?in"),
+    at_most=pattern("""under|below|(?:less|cheaper|lower|no more|not more) than|up to|max(?:imum)?|at most
+        within|budget(?: is| of)?:?|not over|(?:i )?(?:only )?have"""),
+    at_least=pattern("over|above|more than|at least|from|between|min(?:imum)?"),
+    about=pattern("about|around|roughly|approximately"),
+    up_to=re.compile("and|to|[-–]", re.IGNORECASE),
+    or_less=pattern("(?:or|and) (?:less|under|below|cheaper)|max|budget|tops|at most"),
+    or_more=pattern("(?:or|and) (?:more|over|above|up)"),
+    measure=pattern("aged?|kids?|child(?:ren)?|sizes?|weigh[st]?|length|days?"),
+    cheapest=pattern("cheapest|least expensive|lowest.priced?|most affordable"),
+    dearest=pattern("most expensive|dearest|priciest|highest.priced?"),
+    in_stock=pattern("in stock|available"),
+    budget=pattern("my budget|budget|spend|recommend|suggest|good|best|nice|find|with|but|take|pair of"),
+    any_goods=pattern(r"""(?:some|any)?things?|stuff|items?|products?|gifts?|presents?|ideas?|birthday
+        for (?:my|a|an|our) \w+|for (?:dad|mum|mom|him|her)|what (?:do you have|can i)"""),
+    shop_terms=pattern(
+        "ship(?:ping)?|deliver(?:y)?|orders|(?:my|an) order|pay(?:ment)?|discounts?|code|warranty"
+    ),
     name_label=pattern(
         r"(?:(?:my|the|under the) name(?: is|'s| to| should be)?|name is|name(?= ?:)|recipient(?: is)?)"
     ),

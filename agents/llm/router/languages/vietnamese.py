@@ -1,5 +1,7 @@
 """Vietnamese, for the router. Patterns are written with accents, and match without them too."""
 
+import re
+
 from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.text import any_word, pattern
 
@@ -22,6 +24,8 @@ _NUMBERS = ("một", "hai", "ba", "bốn", "năm", "sáu", "bảy", "tám", "ch�
 _ORDINALS = ("đầu tiên|đầu|thứ (?:nhất|1)", "thứ (?:hai|2)", "thứ (?:ba|3)", "thứ (?:tư|4)", "thứ (?:năm|5)")
 _HELLO = f"(?:xin )?chào(?: {_SHOP}| anh| chị)?|alo|hi|hello|{_SHOP} ơi"
 _THANKS = f"(?:cảm|cám) ơn(?: {_SHOP}| anh| chị)?(?: nhiều)?|thanks?|tks"
+_RETURN = "đổi trả|(?:trả|đổi|hoàn) hàng|trả lại|hoàn (?:lại )?tiền"
+_PAID = "(?:chuyển khoản|chuyển tiền|ck|thanh toán|trả tiền)"
 _PAY_BY = (
     f"{_WHO}(?:(?:muốn|sẽ|xin|chọn) )?(?:(?:đổi|chuyển) (?:sang|qua|thành) )?"
     "(?:(?:thanh toán|trả tiền|trả|tt):? )?(?:(?:bằng|qua) )?"
@@ -63,7 +67,15 @@ LEXICON = Lexicon(
     how_to=pattern(f"làm sao|làm thế nào|như thế nào|cách|chính sách|nếu|đổi|trả|hoàn|thanh toán|{_CANCEL}"),
     about_ordering=pattern(f"(?:đặt|mua) (?:hàng|online)|{_CANCEL}|đơn hàng|cách (?:đặt|mua)"),
     reason=pattern(rf"(?:vì|tại|do|{_ME} (?:{_NOT}|đổi ý|đặt nhầm))\b.*"),
-    amend=pattern("(?:đổi|sửa) (?:thành|lại|đơn|địa chỉ|số lượng)"),
+    amend=pattern(f"""(?:thêm|bớt) .+ (?:vào|khỏi) đơn|(?:sai|nhầm) (?:địa chỉ|size|màu|số)
+        (?:đổi|sửa)(?: {_FOR_ME})? (?:thành|sang|lại|đơn|địa chỉ|số|sđt|size|cỡ|màu|người nhận)"""),
+    returning=pattern(f"{_RETURN}|(?-i:trả|đổi)(?! ý| lời| tiền)"),
+    wants_to_return=pattern(f"""(?:muốn|cần|xin|cho {_ME}|yêu cầu) (?:{_RETURN}|(?:trả|đổi) (?:cái|chiếc|đơn))
+        muốn (?-i:trả)(?! tiền| bằng| góp| qua| sau| trước| khi| thẻ)|(?:{_RETURN}) {_FOR_ME}"""),
+    policy=pattern("chính sách|quy định|bao lâu|mấy ngày|nếu"),
+    has_paid=pattern(f"""(?:đã|vừa|mới) {_PAID}|{_PAID}(?: \\S+){{0,4}} (?:rồi|xong|r)
+        nhận (?:được |đc )?(?:tiền|chuyển khoản|thanh toán)(?: \\w+){{0,2}} chưa"""),
+    if_so=pattern("nếu|sau khi|thì"),
     correction=pattern(f"""{_WHO}(?:đổi|sửa|chuyển)(?: lại)?(?: {_FOR_ME})?(?: (?:sang|thành|qua))?
         {_WHO}(?:bớt|giảm|tăng)(?: (?:xuống|lên|còn))+
         ý {_ME} là|(?:{_ME} )?nhầm|khoan|nhưng(?: mà)?|^{_NOT}(?=,)"""),
@@ -118,6 +130,21 @@ LEXICON = Lexicon(
     price_or_stock=pattern("giá|bao nhiêu|nhiêu|bn|tiền|còn|hết hàng|size|cỡ|màu"),
     refers_back=pattern("""nó|này|(?:cái|loại|mẫu) đó|^(?:thế |vậy )?(?:còn |có )?(?:màu|size|cỡ)
         ^có(?! bán)(?!.* (?:nào|gì))"""),
+    at_most=pattern(f"dưới|{_NOT} quá|tối đa|(?:ít|rẻ|thấp) hơn|chưa (?:tới|đến)|ngân sách(?: là)?|{_ME} có"),
+    at_least=pattern("trên|hơn|từ|ít nhất|tối thiểu"),
+    about=pattern("tầm(?: giá)?|khoảng|cỡ|chừng"),
+    up_to=re.compile("đến|den|tới|toi|[-–~]", re.IGNORECASE),
+    or_less=pattern("trở (?:xuống|lại)|đổ (?:lại|xuống)|quay đầu"),
+    or_more=pattern("trở lên|đổ lên"),
+    measure=pattern("bé|size|nặng|dài|cao"),
+    cheapest=pattern("(?:rẻ|thấp|mềm)(?: tiền)? nhất"),
+    dearest=pattern("(?:đắt|mắc|giá cao)(?: tiền)? nhất"),
+    in_stock=pattern("còn hàng|có sẵn|sẵn hàng"),
+    budget=pattern("ngân sách|tầm|khoảng|trong|gợi ý|tốt|ổn|mà|thôi|lấy|con"),
+    any_goods=pattern(r"""
+        (?:cho|tặng) (?:bố|ba|mẹ|má|vợ|chồng|ông|bà|sếp|người yêu|bạn(?: gái| trai)?|con(?: gái| trai)?)
+        (?:món )?quà(?: tặng)?|sinh nhật|gì(?: đó)?|sản phẩm|món|đồ(?! chơi| ngủ| bơi)|tặng"""),
+    shop_terms=pattern("(?:free ?)?ship|giao|đơn|thanh toán|giảm giá|mã|bảo hành|trả góp|phí"),
     name_label=pattern(
         f"(?:{_ME} )?(?:họ )?tên(?: (?:của )?(?:mình|tôi|em|người nhận))?(?: là| thành)?|người nhận(?: là)?"
     ),
