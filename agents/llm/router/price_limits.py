@@ -43,7 +43,8 @@ def _take_limits(text: str, lexicon: Lexicon) -> tuple[str, str, str]:
     for first, second in pairwise(amounts):
         if lexicon.up_to.fullmatch(text[first.end() : second.start()].strip()):
             low, high = _read(first, second), _read(second, first)
-            if low.amount and high.amount and _is_money(second, text, lexicon):
+            is_range = second["scale"] or low.currency or high.currency or lexicon.at_least.search(text)
+            if low.amount and high.amount and is_range and _is_money(second, text, lexicon):
                 rest = without(blank(text, first.start(), second.end()), lexicon.at_least)
                 least, most = sorted((low.amount, high.amount))
                 return _written(least, high), _written(most, high), rest

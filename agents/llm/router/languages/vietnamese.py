@@ -24,7 +24,7 @@ _NUMBERS = ("một", "hai", "ba", "bốn", "năm", "sáu", "bảy", "tám", "ch�
 _ORDINALS = ("đầu tiên|đầu|thứ (?:nhất|1)", "thứ (?:hai|2)", "thứ (?:ba|3)", "thứ (?:tư|4)", "thứ (?:năm|5)")
 _HELLO = f"(?:xin )?chào(?: {_SHOP}| anh| chị)?|alo|hi|hello|{_SHOP} ơi"
 _THANKS = f"(?:cảm|cám) ơn(?: {_SHOP}| anh| chị)?(?: nhiều)?|thanks?|tks"
-_RETURN = "đổi trả|(?:trả|đổi|hoàn) hàng|trả lại|hoàn (?:lại )?tiền"
+_RETURN = "(?<!kiểm )(?:đổi trả|(?:trả|đổi|hoàn) hàng|trả lại|hoàn (?:lại )?tiền)"
 _PAID = "(?:chuyển khoản|chuyển tiền|ck|thanh toán|trả tiền)"
 _PAY_BY = (
     f"{_WHO}(?:(?:muốn|sẽ|xin|chọn) )?(?:(?:đổi|chuyển) (?:sang|qua|thành) )?"
@@ -69,9 +69,9 @@ LEXICON = Lexicon(
     reason=pattern(rf"(?:vì|tại|do|{_ME} (?:{_NOT}|đổi ý|đặt nhầm))\b.*"),
     amend=pattern(f"""(?:thêm|bớt) .+ (?:vào|khỏi) đơn|(?:sai|nhầm) (?:địa chỉ|size|màu|số)
         (?:đổi|sửa)(?: {_FOR_ME})? (?:thành|sang|lại|đơn|địa chỉ|số|sđt|size|cỡ|màu|người nhận)"""),
-    returning=pattern(f"{_RETURN}|(?-i:trả|đổi)(?! ý| lời| tiền)"),
+    returning=pattern(f"{_RETURN}|(?!tra|doi)(?:trả|đổi)(?! ý| lời| tiền)"),
     wants_to_return=pattern(f"""(?:muốn|cần|xin|cho {_ME}|yêu cầu) (?:{_RETURN}|(?:trả|đổi) (?:cái|chiếc|đơn))
-        muốn (?-i:trả)(?! tiền| bằng| góp| qua| sau| trước| khi| thẻ)|(?:{_RETURN}) {_FOR_ME}"""),
+        muốn (?!tra)trả(?! tiền| bằng| góp| qua| sau| trước| khi| thẻ)|(?:{_RETURN}) {_FOR_ME}"""),
     policy=pattern("chính sách|quy định|bao lâu|mấy ngày|nếu"),
     has_paid=pattern(f"""(?:đã|vừa|mới) {_PAID}|{_PAID}(?: \\S+){{0,4}} (?:rồi|xong|r)
         nhận (?:được |đc )?(?:tiền|chuyển khoản|thanh toán)(?: \\w+){{0,2}} chưa"""),
@@ -176,6 +176,6 @@ LEXICON = Lexicon(
     ways_to_pay={
         "bank_transfer": pattern(f"{_PAY_BY}(?:chuyển khoản(?: ngân hàng| trước)?|ck|(?:quét )?(?:mã )?qr)"),
         "cash_on_delivery": pattern(f"{_PAY_BY}(?:(?:ship )?cod|tiền mặt|khi nhận(?: hàng)?)"),
-        "card": pattern(f"{_PAY_BY}(?:(?:quẹt )?thẻ(?: tín dụng| visa)?|visa)"),
+        "card": pattern(f"{_PAY_BY}(?:quẹt thẻ|(?:(?<=bằng )|(?!the))thẻ(?: tín dụng| visa)?|visa)"),
     },
 )
