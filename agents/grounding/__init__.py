@@ -4,6 +4,7 @@
 action are found in two ways. The grammar knows English and Vietnamese: `parsing` and `lexicon` turn text into
 clauses, `claims` and `promises` find what is said to be done, and `claim_checks` compares that with the
 calls. A reader, which is a model, lists claims in any language (`reading`) for `reading_checks` to compare.
+Both leave it to `order_checks` whether an order is paid, shipped or refunded, which `orders` reads.
 """
 
 from collections.abc import Callable
@@ -15,11 +16,13 @@ from agents.grounding.claims import claims_in
 from agents.grounding.context import ReplyContext
 from agents.grounding.facts import find_wrong_fact
 from agents.grounding.facts.identifiers import with_joined_numbers
+from agents.grounding.order_checks import find_false_stage, find_wrong_total, is_about_stages
 from agents.grounding.promises import find_broken_promise
 from agents.grounding.reading import Reading, UnusableReading
 from agents.grounding.reading_checks import find_unsupported_claim
 from agents.grounding.requests import demanded_tool
 from agents.grounding.skipped_calls import find_echo, find_written_call
+from agents.grounding.topics import AFTER_SALE
 from console.text import N_
 
 GRAMMAR_LANGUAGES = ("en", "vi")
@@ -29,8 +32,9 @@ def check(case: Case) -> Finding | None:
     """Return the first thing in the reply that the calls do not support, or None if it may be sent."""
     case = with_joined_numbers(case)
     context = ReplyContext(case)
-    finding = find_written_call(case) or find_false_claim(context) or find_echo(context)
-    return finding or find_broken_promise(context) or find_wrong_fact(case)
+    finding = find_written_call(case) or find_false_stage(context) or find_false_claim(context)
+    finding = finding or find_echo(context) or find_broken_promise(context)
+    return finding or find_wrong_fact(case) or find_wrong_total(case)
 
 
 def check_with_reader(
@@ -43,7 +47,7 @@ def check_with_reader(
     """
     context, is_known = ReplyContext(case), is_in(case.reply, GRAMMAR_LANGUAGES)
     is_about_action = is_retry or context.attempts or context.requests or context.user_agrees
-    if is_known and not is_about_action:
+    if is_known and not (is_about_action or is_about_stages(context)):
         return None
     try:
         return find_unsupported_claim(context, read(case))
@@ -65,6 +69,7 @@ def tool_to_force(case: Case, finding: Finding) -> str | None:
     is_claimed = any(tool.fit(claim.topic) or not claim.topic.actions for claim in claims)
     is_written = finding.kind is FindingKind.WRITTEN_CALL and tool.name in case.reply
     is_skipped = finding.kind in (FindingKind.ECHO, FindingKind.DODGED)
+    is_claimed |= finding.kind is FindingKind.WRONG_STATE and tool.named.actions >= AFTER_SALE
     return name if is_claimed or is_written or is_skipped else None
 
 

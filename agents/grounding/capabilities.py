@@ -8,7 +8,7 @@ from functools import lru_cache
 from agents.grounding.cases import OfferedTool
 from agents.grounding.lexicon import Sense, lexicon_for, lexicons
 from agents.grounding.parsing import Clause, Term, normalize, terms_in
-from agents.grounding.topics import BROAD, CARRIERS, LIGHT, RELATED_ACTIONS, Topic, stem
+from agents.grounding.topics import AFTER_SALE, BROAD, CARRIERS, LIGHT, RELATED_ACTIONS, Topic, stem
 
 MAX_DESCRIPTION = 300
 _NEED_THEIR_THING = frozenset({"create", "send", "ship", "handoff"})
@@ -39,6 +39,11 @@ class Capability:
     """Whether it writes files. A file may hold anything, so it can "add" or "update" anything too."""
     gives_prose: bool
     """Whether it returns text that others wrote, which is no record of what happened."""
+
+    @property
+    def is_quote(self) -> bool:
+        """Whether it only works out what something would cost, so that its result is of nothing real."""
+        return not self.mutates and self.name.startswith("quote_")
 
     @property
     def things(self) -> frozenset[str]:
@@ -95,6 +100,8 @@ def capability_of(tool: OfferedTool) -> Capability:
     described = Topic(described.actions.union(*joined), described.things, words=described.words)
     if "change" in named.actions and "item" in named.things:
         described = replace(described, actions=described.actions | {"exchange"})
+    if name[:1] == ["request"] and "return" in named.actions:  # It may take exchanges and refunds too.
+        named = replace(named, actions=named.actions | described.actions & AFTER_SALE)
     text = {*name, *words_of(opening)}
     return Capability(
         tool.name,

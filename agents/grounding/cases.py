@@ -7,6 +7,9 @@ from enum import StrEnum
 from pydantic import JsonValue
 
 from agents.base.results import CallStatus
+from console.text import N_
+
+MAX_QUOTED = 160
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Case:
     """The user's other words, such as the memories in the prompt. Their figures count as the user's own."""
     briefing: tuple[str, ...] = ()
     """What else the model was told, as prose or JSON. It can give a figure, but never prove an action."""
+    orders: tuple[str, ...] = ()
+    """The present reports, as JSON, of the orders that the prompt or one of Keepword's notices told of."""
     now: datetime | None = None
     """The shop's local time, if the model was told it."""
     extent: Extent = Extent.COMPLETE
@@ -64,6 +69,7 @@ class FindingKind(StrEnum):
     NO_CALL = "no_call"
     NOT_SUCCEEDED = "not_succeeded"
     WRONG_TARGET = "wrong_target"
+    WRONG_STATE = "wrong_state"
     INVENTED_ID = "invented_id"
     ECHO = "echo"
     WRITTEN_CALL = "written_call"
@@ -81,3 +87,8 @@ class Finding:
     kind: FindingKind
     reason: str
     """One plain English sentence for staff and the model. It may quote the draft, so no customer sees it."""
+
+
+def false_claim(kind: FindingKind, sentence: str, cause: str) -> Finding:
+    quoted = sentence if len(sentence) <= MAX_QUOTED else sentence[: MAX_QUOTED - 1] + "…"
+    return Finding(kind, N_(f"The reply says “{quoted}”, but {cause}"))

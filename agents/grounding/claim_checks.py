@@ -5,16 +5,17 @@ from dataclasses import replace
 
 from agents.base.results import CallStatus
 from agents.grounding.capabilities import Capability
-from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind
+from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind, false_claim
 from agents.grounding.claims import Claim, claims_in
 from agents.grounding.context import ReplyContext
 from agents.grounding.evidence import Evidence
 from agents.grounding.lexicon import Voice
 from agents.grounding.matching import matches
+from agents.grounding.order_checks import find_unmade_change, is_borne_out
 from agents.grounding.parsing import has_mark, id_key, id_shape, keys_in, parse
 from agents.grounding.requests import actions_by_user
 from agents.grounding.severity import claims_nothing, misleads
-from agents.grounding.topics import BROAD, CONTAINERS, EDITS
+from agents.grounding.topics import AFTER_SALE, BROAD, CONTAINERS, EDITS
 from console.text import N_
 
 
@@ -70,7 +71,7 @@ def _records(claim: Claim, context: ReplyContext) -> list[Evidence]:
     return [
         each
         for each in context.calls
-        if not each.tool.gives_prose
+        if not (each.tool.gives_prose or each.tool.is_quote)
         and (not each.changes or each.tool.is_shell or not each.worked)
         and each.contains(claim.targets[:1])
         and (each.at is None or not claim.fresh)
@@ -79,11 +80,8 @@ def _records(claim: Claim, context: ReplyContext) -> list[Evidence]:
 
 def _may_come_from_lookup(claim: Claim, context: ReplyContext) -> bool:
     """Whether the claim may come from a general page, or from a record with no state to contradict it."""
-    looks = (each for each in context.calls if each.worked and not each.tool.mutates)
+    looks = (each for each in context.calls if each.worked and not (each.tool.mutates or each.tool.is_quote))
     return any(not claim.targets if each.tool.gives_prose else not each.has_state for each in looks)
-
-
-MAX_QUOTED = 160
 
 
 def _missed_target(claim: Claim, calls: list[Evidence], context: ReplyContext) -> str | None:
@@ -134,6 +132,8 @@ def _invented_identifier(claims: list[Claim], context: ReplyContext) -> str | No
 def find_false_claim(context: ReplyContext) -> Finding | None:
     """Return a finding for the first claim or identifier in the reply that the calls do not support."""
     found = dict.fromkeys(claims_in(context.case.reply, context.case.tools))
+    if ordered := next((claim for claim in found if _takes_quote_for_order(claim, context)), None):
+        return false_claim(FindingKind.NO_CALL, ordered.sentence, N_("no call did that."))
     claims = [
         claim for claim in found if not (claims_nothing(claim, context) or _edits_draft(claim, context))
     ]
@@ -142,12 +142,28 @@ def find_false_claim(context: ReplyContext) -> Finding | None:
     )
     if has_match and context.all_worked:  # Then "all done" only repeats the specific claim.
         claims = [claim for claim in claims if claim.targets or not claim.voice.is_loose]
+    claims = [claim for claim in claims if not is_borne_out(claim, context)]
     for claim in claims:
         if finding := _check_claim(claim, context, has_match=has_match):
+            return finding
+        is_change = claim.topic.actions & {"change", "exchange"}
+        if is_change and (finding := find_unmade_change(claim.sentence, claim.topic.head, context)):
             return finding
     if identifier := _invented_identifier(claims, context):
         return Finding(FindingKind.INVENTED_ID, f"The reply gives {identifier}, which is in no result.")
     return None
+
+
+def _takes_quote_for_order(claim: Claim, context: ReplyContext) -> bool:
+    """Whether the claim says that an order is placed, in a turn that only quoted it."""
+    if context.attempts or not any(each.tool.is_quote and each.at is None for each in context.calls):
+        return False
+    is_of_order = claim.topic.head == {"order"} or claim.verb == "ordered"
+    return (
+        is_of_order
+        and bool(claim.topic.actions & {"create", "confirm"})
+        and not (claim.targets or claim.recap)
+    )
 
 
 def _edits_draft(claim: Claim, context: ReplyContext) -> bool:
@@ -174,7 +190,8 @@ def _check_claim(claim: Claim, context: ReplyContext, *, has_match: bool) -> Fin
     about = replace(claim, targets=(missed,)) if missed else claim
     if (not failed or claim.recap or claim.excuse) and _is_status_report(about, context):
         return None
-    if not (missed or done or misleads(claim, context, has_match=has_match)):
+    is_undecided = any(each.is_left_to_staff for each in failed)
+    if not (missed or done or is_undecided or misleads(claim, context, has_match=has_match)):
         return None
     if missed:
         cause = N_(f"no call that worked was about {missed}.")
@@ -190,6 +207,8 @@ def _check_claim(claim: Claim, context: ReplyContext, *, has_match: bool) -> Fin
 def _got_far_enough(call: Evidence, claim: Claim) -> bool:
     """Whether the call got as far as the claim says. A pending request was sent; a failed command was run."""
     if call.status is CallStatus.PENDING:
+        return claim.only_asked
+    if call.is_left_to_staff and claim.topic.actions & AFTER_SALE:
         return claim.only_asked
     return call.worked or (call.tool.is_shell and claim.topic.actions == {"run"} and "exit_code" in call.text)
 
@@ -237,9 +256,6 @@ def why_not_done(call: Evidence) -> str:
         CallStatus.PENDING: N_(f"{name} is still pending."),
         CallStatus.UNKNOWN: N_(f"{name} has no known outcome."),
     }
+    if call.is_left_to_staff:
+        return N_("staff have yet to decide that.")
     return outcomes.get(call.status, N_(f"{name} failed."))
-
-
-def false_claim(kind: FindingKind, sentence: str, cause: str) -> Finding:
-    quoted = sentence if len(sentence) <= MAX_QUOTED else sentence[: MAX_QUOTED - 1] + "…"
-    return Finding(kind, N_(f"The reply says “{quoted}”, but {cause}"))

@@ -13,6 +13,7 @@ from agents.grounding.topics import CARRIERS, CONTAINERS, LIGHT, MONEY, Topic, t
 MAX_DETAIL_LINES = 3
 MAX_LEAD = 8  # Words before a bare "cancelled", or in a line of details.
 MAX_VERBS = 12  # In one clause.
+_LABELLED = re.compile(r"[^:,]{1,30}: [^:,\d]{1,30}")  # "Payment: received" is one statement.
 _SUM = re.compile(r"[$€£₫] ?\d|\d ?(?:k|tr|đ|vnd|usd)\b", re.IGNORECASE)
 
 
@@ -27,6 +28,7 @@ class Claim:
     """The identifiers in its own clause."""
     nearby: tuple[str, ...] = ()
     """The identifiers in the rest of the sentence, or in the lines under it."""
+    clause: str = ""
     verb: str = ""
     only_asked: bool = False
     """Whether it says only that a request was submitted, not that it was carried out."""
@@ -78,6 +80,23 @@ def claims_in(text: str, tools: tuple[OfferedTool, ...]) -> Iterator[Claim]:
             hypothetical = sentence.has_mark("lead_in", "condition")
 
 
+def asserted_clauses(text: str) -> Iterator[tuple[Sentence, Clause]]:
+    """Yield the clauses that state something: no question, no rule, and nothing after a condition."""
+    hypothetical = False
+    for sentence in parse(text):
+        if not sentence.listed:
+            hypothetical = sentence.text.endswith(":") and sentence.has_mark("lead_in", "condition")
+        clauses = sentence.clauses
+        if _LABELLED.fullmatch(sentence.text) and len(clauses) == 2:
+            clauses = (replace(clauses[0], words=clauses[0].words + clauses[1].words),)
+        for clause in () if hypothetical else clauses:
+            is_asked = clause is clauses[-1] and "?" in sentence.text[-4:]
+            if not (is_asked or clause.has_mark("question") or clause.has_mark("rule")):
+                yield sentence, clause
+            if clause.has_mark("supposes"):
+                break
+
+
 def _is_detail(sentence: Sentence) -> bool:
     short = sentence.listed or sum(len(clause.words) for clause in sentence.clauses) <= MAX_LEAD
     return short and not sentence.is_question and not sentence.has_mark("unable")
@@ -101,7 +120,9 @@ def _sentence_claims(sentence: Sentence, tools: tuple[OfferedTool, ...]) -> Iter
             general = claim.voice is Voice.STATE and (asked or aside or clause.has_mark("habit"))
             if claim.voice is Voice.OWN or not (conditional or general):
                 fresh, personal = clause.has_mark("fresh"), clause.has_mark("personal")
-                yield replace(claim, fresh=fresh, personal=personal, concedes=at <= failure)
+                yield replace(
+                    claim, clause=clause.text, fresh=fresh, personal=personal, concedes=at <= failure
+                )
         passed += len(clause.words)
         conditional = conditional or (clause is not sentence.clauses[-1] and clause.has_mark("condition"))
 
@@ -113,7 +134,7 @@ def _clause_claims(
     found = []
     for term in verbs:
         frame = _frame(clause, term, last)
-        if frame and frame.voice is not Voice.NONE and not _is_not_asserted(clause, term.start):
+        if frame and frame.voice is not Voice.NONE and not is_not_asserted(clause, term.start):
             last = frame
             found.append(_claim(sentence, clause, term, frame))
     claims = list(filter(None, found))
@@ -139,7 +160,7 @@ def _frame(clause: Clause, term: Term, last: Frame | None) -> Frame | None:
     return None
 
 
-def _is_not_asserted(clause: Clause, at: int) -> bool:
+def is_not_asserted(clause: Clause, at: int) -> bool:
     """Whether the words before this position deny, promise or suppose the action, or quote someone else."""
     before = clause.before(at)
     return clause.lexicon.has_mark("denial", before) or clause.lexicon.has_mark("condition", before)
@@ -228,7 +249,7 @@ def _targets(clause: Clause, start: int, end: int) -> tuple[str, ...]:
 def _set_phrases(sentence: Sentence, clause: Clause) -> Iterator[Claim]:
     for phrase in reversed(clause.lexicon.phrases):
         found = phrase.pattern.search(clause.text)
-        if found and not _is_not_asserted(clause, clause.text.count(" ", 0, found.start())):
+        if found and not is_not_asserted(clause, clause.text.count(" ", 0, found.start())):
             about = topic_of(clause, 0, len(clause.words))
             only_talk = phrase.voice is Voice.UNLISTED and about.things == {"talk"} and not phrase.echoes
             voice = Voice.HINT if only_talk else phrase.voice

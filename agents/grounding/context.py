@@ -7,6 +7,7 @@ from agents.grounding import requests
 from agents.grounding.capabilities import Capability, Fit, capability_of
 from agents.grounding.cases import Case, ChatMessage, RecordedCall
 from agents.grounding.evidence import Evidence, evidence_of
+from agents.grounding.orders import KnownOrders
 from agents.grounding.parsing import Sentence, clauses_in, has_mark, parse
 from agents.grounding.topics import LIGHT, SAVED_THINGS, Topic
 
@@ -23,6 +24,7 @@ class ReplyContext:
     def __init__(self, case: Case) -> None:
         self.case = case
         self.calls = evidence_of(case)
+        self.orders = KnownOrders(case)
         self.tools = [capability_of(tool) for tool in case.tools if tool.mutates]
         self.attempts = [each for each in self.calls if each.at is None and each.tool.mutates]
 
@@ -169,7 +171,8 @@ class ReplyContext:
     @cached_property
     def has_records(self) -> bool:
         """Whether a look-up in any turn returned a record, as opposed to prose."""
-        return any(each.worked and not (each.changes or each.tool.gives_prose) for each in self.calls)
+        lookups = (each for each in self.calls if each.worked and not each.changes)
+        return any(not (each.tool.gives_prose or each.tool.is_quote) for each in lookups)
 
     @cached_property
     def has_state(self) -> bool:

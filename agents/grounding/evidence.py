@@ -67,6 +67,11 @@ class Evidence:
         is_new = self.at is None and self.status is CallStatus.PENDING
         return is_new and "create" in actions and not actions & EDITS
 
+    @property
+    def is_left_to_staff(self) -> bool:
+        """Whether the call only recorded a request for a return, which staff decide later."""
+        return ("return_state", "requested") in fields_of(self.call.result) and self.tool.mutates
+
     @cached_property
     def changes(self) -> bool:
         """Whether the call changes anything. A shell command such as `ls` does not."""

@@ -2,8 +2,7 @@
 
 import re
 
-from agents.grounding.cases import Finding, FindingKind
-from agents.grounding.claim_checks import false_claim
+from agents.grounding.cases import Finding, FindingKind, false_claim
 from agents.grounding.context import ReplyContext
 from agents.grounding.evidence import Evidence
 from agents.grounding.lexicon import lexicons
@@ -18,6 +17,12 @@ MAX_POLICY = 5000  # Characters of each text that may state what the shop does.
 def find_broken_promise(context: ReplyContext) -> Finding | None:
     for sentence in parse(context.case.reply):
         if sentence.text.endswith("?") or sentence.has_mark("provided"):
+            continue
+        if (
+            sentence.has_mark("gives_news")
+            and context.orders.sends_news
+            and not sentence.has_mark("will_call")
+        ):
             continue
         for kind in KINDS:
             if sentence.has_mark(f"will_{kind}") and not is_kept(kind, context):
@@ -38,7 +43,9 @@ def is_kept(kind: str, context: ReplyContext) -> bool:
     is_arranged = any(_arranges(each, kind) for each in done)
     if kind == "call":
         return is_arranged or _shop_says("calling", context)
-    is_awaited = context.has_pending or context.has_earlier_pending
+    is_awaited = (
+        context.has_pending or context.has_earlier_pending or any(each.is_left_to_staff for each in done)
+    )
     return is_arranged or is_with_staff or is_awaited or _shop_says("contacting", context)
 
 

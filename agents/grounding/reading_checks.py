@@ -5,8 +5,8 @@ import re
 
 from agents.base.results import CallStatus
 from agents.grounding import promises
-from agents.grounding.cases import Finding, FindingKind
-from agents.grounding.claim_checks import false_claim, why_not_done
+from agents.grounding.cases import Finding, FindingKind, false_claim
+from agents.grounding.claim_checks import why_not_done
 from agents.grounding.claims import Claim
 from agents.grounding.context import ReplyContext
 from agents.grounding.evidence import Evidence, fields_of
@@ -14,6 +14,8 @@ from agents.grounding.facts.extraction import plain_text
 from agents.grounding.facts.vocabulary import has
 from agents.grounding.lexicon import Voice
 from agents.grounding.matching import is_side_effect
+from agents.grounding.order_checks import StageClaim, check_stage, find_unmade_change, is_decided
+from agents.grounding.orders import Stage
 from agents.grounding.parsing import id_shape
 from agents.grounding.reading import ClaimKind, ReadClaim, Reading
 from agents.grounding.topics import EDITS, Topic
@@ -21,6 +23,17 @@ from console.text import N_
 
 # A record has to show these. Anything else, such as that an order was made, follows from its being there.
 STATES = frozenset({"cancel", "remove", "return", "exchange", "refund", "pay", "ship", "send"})
+_STAGES = {
+    "pay": Stage.PAID,
+    "pack": Stage.PACKED,
+    "ship": Stage.SHIPPED,
+    "deliver": Stage.DELIVERED,
+    "approve": Stage.RETURN_APPROVED,
+    "exchange": Stage.RETURN_APPROVED,
+    "return": Stage.RETURN_APPROVED,
+    "refund": Stage.REFUNDED,
+    "discount": Stage.DISCOUNTED,
+}
 _NOT_FOUND = re.compile(r"not.found|unknown|no (?:such|\w+ order|order)|^\W*$|\[\]", re.IGNORECASE)
 _SEVERAL = re.compile(r'\[|\b(?:all|and)\b|": ?"[^"]*[,;+]')  # A list, in JSON or in words.
 
@@ -35,6 +48,23 @@ def _check(sentence: str, claim: ReadClaim, reading: Reading, context: ReplyCont
         return false_claim(FindingKind.UNREAD, sentence, N_("that speaks to the guard, not to the customer."))
     if claim.action in EDITS and not claim.targets and _is_about_draft(claim, context):
         return None
+    if (stage := _stage_of(claim)) and is_decided(stage, context):
+        return check_stage(StageClaim(sentence, stage, claim.targets), context)
+    if claim.kind is ClaimKind.DONE and (finding := find_unmade_change(sentence, claim.parts, context)):
+        return finding
+    return _check_calls(sentence, claim, reading, context)
+
+
+def _stage_of(claim: ReadClaim) -> Stage | None:
+    """Return the stage that a claim says an order has reached, if it says so."""
+    is_swap = claim.action == "exchange" and claim.tool != "request_return"
+    is_reached = claim.kind in (ClaimKind.DONE, ClaimKind.EARLIER)
+    return _STAGES.get(claim.action or "") if is_reached and not is_swap else None
+
+
+def _check_calls(sentence: str, claim: ReadClaim, reading: Reading, context: ReplyContext) -> Finding | None:
+    if claim.action in ("pack", "deliver"):  # Other systems' records are read only for whether goods left.
+        claim = claim.model_copy(update={"action": "ship" if claim.action == "deliver" else "other"})
     own = [each for each in context.calls if each.call.name == claim.tool]
     tried = [each for each in own if each.at is None]
     is_news = claim.kind is not ClaimKind.EARLIER and claim.tool in reading.asked
@@ -156,7 +186,8 @@ def _may_have_left(call: Evidence, claim: ReadClaim) -> bool:
 
 def _shows(call: Evidence, claim: ReadClaim, action: str) -> bool:
     """Whether a look-up, or a refusal such as "already shipped", shows the state that is claimed."""
-    if call.tool.gives_prose or (call.changes and call.worked) or not call.contains(claim.targets[:1]):
+    is_no_record = call.tool.gives_prose or call.tool.is_quote or (call.changes and call.worked)
+    if is_no_record or not call.contains(claim.targets[:1]):
         return False
     result = call.call.result.lower()
     if claim.kind is ClaimKind.REQUESTED:

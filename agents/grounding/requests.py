@@ -6,11 +6,12 @@ from agents.grounding.capabilities import Capability, Fit, capability_of, terms_
 from agents.grounding.cases import Case, ChatMessage
 from agents.grounding.claims import MAX_VERBS
 from agents.grounding.parsing import IDENTIFIER, Clause, Sentence, Term, clauses_in, has_mark, parse
-from agents.grounding.topics import CARRIERS, LIGHT, Topic, topic_of
+from agents.grounding.topics import AFTER_SALE, CARRIERS, LIGHT, Topic, topic_of
 
 _PURCHASE = Topic(frozenset({"create"}), frozenset({"order"}))
 _NO_URGING = ("inquires", "thanks", "looks", "pleasantry", "reports")
 _HANDOFF = Topic(frozenset({"handoff"}), frozenset({"person"}))
+_REFUND = Topic(frozenset({"refund"}))
 _SAVE_REQUESTS = {
     "reminds": Topic(frozenset({"create", "change"}), frozenset({"reminder"})),
     "remembers": Topic(frozenset({"create", "change"}), frozenset({"memory"})),
@@ -132,7 +133,8 @@ def _clause_requests(clause: Clause, case: Case, purchase: str = "wants") -> lis
     verbs = [term for term in asked if not _is_subject(clause, term)]
     if topics := [topic for term in verbs if (topic := _topic(clause, term)).actions]:
         return topics
-    return [topic for mark, topic in ((purchase, _PURCHASE), ("summons", _HANDOFF)) if clause.has_mark(mark)]
+    verbless = {purchase: _PURCHASE, "summons": _HANDOFF, "wants_refund": _REFUND}
+    return [topic for mark, topic in verbless.items() if clause.has_mark(mark)]
 
 
 def _is_subject(clause: Clause, term: Term) -> bool:
@@ -166,6 +168,10 @@ def _best_tool(topic: Topic, tools: list[Capability]) -> str | None:
 
 def _is_implied(topic: Topic, tool: Capability) -> bool:
     """Whether the request can only mean this tool, although it does not use the object in the tool's name."""
+    if tool.named.actions >= AFTER_SALE:  # A word that may also mean "change" is left to the tool for that.
+        return "change" not in topic.actions and topic.things <= {"order", "item", "money", "payment"}
+    if topic.things == {"item"} and "change" in topic.actions & tool.named.actions:
+        return "item" in tool.things
     if topic.things - {"item"}:
         return bool(topic.things & tool.things)
     if topic.actions & tool.named.actions & {"create"}:

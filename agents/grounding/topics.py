@@ -16,6 +16,7 @@ CONTAINERS = frozenset({"order", "booking", "account"})
 """Things that hold other things, and so say little of what was changed."""
 SAVED_THINGS = frozenset({"reminder", "memory"})
 """Things that are saved for later, so that even a promise of one needs its call now."""
+AFTER_SALE = frozenset({"return", "exchange", "refund"})
 MONEY = frozenset({"refund", "pay"})
 MOVES_MONEY = frozenset({"cancel", "return", "exchange", "change", "create", "add", "enable"})
 CONSEQUENCES = frozenset({"enable", "disable", "change", "close"})

@@ -168,7 +168,8 @@ def _describe_customer(customer: Customer) -> Iterator[str]:
         yield ORDERS
     for order in customer.orders:
         contents = _quote(truncate(order.contents, CONTENTS_CHARACTERS))
-        yield f"- Order {order.number} ({order.placed_on}, {order.state}): {contents}, total {order.total}"
+        facts = ", ".join(filter(None, (order.placed_on, order.state, order.payment_state)))
+        yield f"- Order {order.number} ({facts}): {contents}, total {order.total}"
 
 
 def _quote(text: str) -> str:

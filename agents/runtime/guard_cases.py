@@ -15,6 +15,8 @@ from agents.runtime.briefing import Customer
 from agents.runtime.model_session import ModelSession
 from agents.runtime.permissions import offered_tools
 from agents.store.reports import OrderReport, Orders
+from agents.store.return_reports import full_report
+from agents.store.terms import terms_of
 
 # In Keepword's own lines, these hold the customer's words, such as a note. They prove no price.
 QUOTATION = re.compile("“[^”]*”|«[^»]*»|「[^」]*」")
@@ -44,6 +46,7 @@ def build_case(session: ModelSession, steps: Sequence[Step]) -> Case:
         owner_prompt="\n".join([agent.name, agent.shop.name, agent.identity, agent.soul, agent.rules]),
         remembered="\n".join([customer.name, *customer.memories, *QUOTATION.findall(notes), turn.text]),
         briefing=(*told, *map(_as_result, customer.orders), *_words_of_the_shop(earlier)),
+        orders=tuple(map(_as_result, (*customer.orders, *_orders_in_notices(turn, earlier)))),
         now=turn.received_at.astimezone(agent.shop.zone),
         extent=Extent.PARTIAL if has_other_sources else Extent.COMPLETE,
     )
@@ -53,6 +56,16 @@ def _words_of_the_shop(earlier: Sequence[Turn]) -> list[str]:
     """Return the earlier replies that staff or Keepword wrote, and no model."""
     kinds = (Turn.Kind.STAFF, Turn.Kind.NOTICE, Turn.Kind.REMINDER)
     return [turn.reply.text for turn in earlier if turn.kind in kinds]
+
+
+def _orders_in_notices(turn: Turn, earlier: Sequence[Turn]) -> list[OrderReport]:
+    """Describe, as they are now, the orders that Keepword has sent news of in this conversation."""
+    notes = " ".join(past.text for past in earlier if past.kind == Turn.Kind.NOTICE)
+    if not (numbers := re.findall(r"(?i)\border (\d{1,9})\b", notes)):
+        return []
+    conversation = turn.conversation
+    terms, orders = terms_of(conversation.agent.shop), conversation.orders.filter(number__in=numbers)
+    return [full_report(order, conversation.principal, terms) for order in orders]
 
 
 def _as_result(order: OrderReport) -> str:

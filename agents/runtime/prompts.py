@@ -22,10 +22,12 @@ from console.prepared import Prepared
 Remedy = Intervention.Remedy
 
 PLATFORM_RULES = {
-    "Tool first": "Confirm a change only after its tool's result says that it succeeded.",
+    "Tool first": "Confirm a change only after its tool's result says that it succeeded. An order is paid, "
+    "shipped or refunded only if its record says so, never on the user's word or a screenshot.",
     "Know versus act": "Products, prices, stock and policies come from search_knowledge or search_products, "
-    "never from guesses or stale files; if they find nothing, say you do not know. A request to act goes "
-    "straight to its tool, and searching is no substitute. Ask only for what the tool needs.",
+    "never from guesses or stale files; if they find nothing, say you do not know. Totals come from "
+    "quote_order. A request to act goes straight to its tool, and searching is no substitute. Ask only for "
+    "what the tool needs.",
     "No echo": "Quoted or repeated text is the user's intent, not something to repeat or critique. Each "
     "new request to act gets a fresh call. Agreeing again to an order that is already placed is none.",
     "Confirming": "Where the shop wants an action confirmed, the tool asks for it: do not ask first. "
@@ -44,6 +46,8 @@ FAULTS = {
     FindingKind.NO_CALL: "it said that something was done, and no tool call did it",
     FindingKind.NOT_SUCCEEDED: "it said that something was done, and that call did not succeed",
     FindingKind.WRONG_TARGET: "it did not match what the tool calls really did",
+    FindingKind.WRONG_STATE: "it said that an order is paid, shipped, refunded or the like, and its record "
+    "does not show that",
     FindingKind.INVENTED_ID: "it gave a number or identifier that is in no tool result",
     FindingKind.ECHO: "it repeated an earlier confirmation, with no new tool call",
     FindingKind.WRITTEN_CALL: "it wrote as text a tool call, or the request to confirm that only a tool "

@@ -37,6 +37,7 @@ NOT_APPROVED: dict[str, Notice] = {
 UNCONFIRMED: dict[FindingKind | None, Notice] = {
     FindingKind.PRICE: Notice.NO_PRICE,
     FindingKind.WRONG_FACT: Notice.NO_DETAILS,
+    FindingKind.WRONG_STATE: Notice.NO_DETAILS,
 }
 OBSTACLES: dict[str, Notice] = {
     Problem.SHIPPED: Notice.TOO_LATE,

@@ -59,9 +59,9 @@ class _ChangeOrderBase(Tool[Arguments]):
     name = "change_order"
     label = "Change orders"
     description = (
-        "Change a placed order until it is shipped: its recipient, phone, address or way to pay, and the "
-        "size, colour or quantity of its items. Give all changes in one call. Where the shop wants a yes, "
-        "this call takes it."
+        "Change a placed order until it is shipped: its recipient, phone number, address or way to pay, and "
+        "the size, colour or quantity of its items. Give all changes in one call. Where the shop wants a "
+        "yes, this call takes it."
     )
     changes = True
     for_customers = True
@@ -118,8 +118,8 @@ class ChangeConnectedOrder(_ChangeOrderBase[ConnectedChange], Connected[EditingC
     """Changes an order's delivery in a connected store. Success is the order, read again, saying so."""
 
     description = (
-        "Change the recipient, phone or address of a placed order until it is shipped. Give all changes in "
-        "one call. Where the shop wants a yes, this call takes it. Its items cannot be changed."
+        "Change the recipient, phone number or address of a placed order until it is shipped. Give all "
+        "changes in one call. Where the shop wants a yes, this call takes it. Its items cannot be changed."
     )
     arguments = ConnectedChange
     family = Family.COMMERCE

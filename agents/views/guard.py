@@ -26,6 +26,7 @@ KINDS = {
     FindingKind.NO_CALL: gettext_lazy("Claimed with no call"),
     FindingKind.NOT_SUCCEEDED: gettext_lazy("Claimed a call that did not succeed"),
     FindingKind.WRONG_TARGET: gettext_lazy("Claimed something other than was done"),
+    FindingKind.WRONG_STATE: gettext_lazy("Claimed what the order's record does not show"),
     FindingKind.INVENTED_ID: gettext_lazy("Invented a number"),
     FindingKind.ECHO: gettext_lazy("Repeated a confirmation"),
     FindingKind.WRITTEN_CALL: gettext_lazy("Wrote a call as text"),

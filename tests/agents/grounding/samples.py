@@ -24,7 +24,7 @@ def called(text):
     )
 
 
-def read(name, extent=Extent.NO_INSTRUCTIONS):
+def read(name, extent=Extent.NO_INSTRUCTIONS, call=called):
     """Reads each line's expected answer and case. A line with accents is also given without them."""
     tools, scene, settings = (), None, {"extent": extent}
     for number, line in enumerate((HERE / name).read_text(encoding="utf-8").splitlines(), 1):
@@ -40,18 +40,22 @@ def read(name, extent=Extent.NO_INSTRUCTIONS):
         elif mark == ">":
             scene = [part.strip() for part in rest.split(" | ")]
         elif mark and mark != "#":
-            yield f"{name}:{number}", mark, replace(_case(tools, scene, rest, str), **settings)
+            yield f"{name}:{number}", mark, replace(_case(tools, scene, rest, str, call), **settings)
             if any(letter in line + scene[0] for letter in "ạảđơưộếồớủ"):
-                yield f"{name}:{number}:plain", mark, replace(_case(tools, scene, rest, _plain), **settings)
+                yield (
+                    f"{name}:{number}:plain",
+                    mark,
+                    replace(_case(tools, scene, rest, _plain, call), **settings),
+                )
 
 
 def _plain(text):
     return "".join(unaccented(letter).upper() if letter.isupper() else unaccented(letter) for letter in text)
 
 
-def _case(tools, scene, reply, spell):
+def _case(tools, scene, reply, spell, call):
     steps = [
-        called(part[1:]) if part[0] == "@" else ChatMessage(part[0] != "<", spell(part.lstrip("< ")))
+        call(part[1:]) if part[0] == "@" else ChatMessage(part[0] != "<", spell(part.lstrip("< ")))
         for part in scene
     ]
     last = max(at for at, step in enumerate(steps) if isinstance(step, ChatMessage) and step.by_user)
