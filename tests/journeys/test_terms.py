@@ -19,12 +19,9 @@ def test_a_merchant_adds_and_removes_a_discount_code_on_a_phone(browser, stack):
         press("Save")
         expect(page.get_by_text("That could be two amounts")).to_be_visible()
         assert accessibility_faults(page) == []
-        page.screenshot(path="/tmp/terms_phone.png", full_page=True)  # SHOT
         page.get_by_label("Takes off").last.fill("50k")
         press("Save")
         expect(page.get_by_label("Takes off").last).to_have_value("50.000")
         press("Remove")
         press("Save")
         expect(page.get_by_label("Takes off")).to_have_value("10%")
-        page.set_viewport_size({"width": 1280, "height": 900})  # SHOT
-        page.screenshot(path="/tmp/terms_desk.png", full_page=True)  # SHOT

@@ -7,12 +7,14 @@ from django.db.migrations.executor import MigrationExecutor
 from agents.models import Order
 from agents.runtime.order_status import set_status
 from agents.store.stock import Stock
+from agents.store.terms import terms_of
 from audit.models import Receipt
 from console.changes import SYSTEM
 from knowledge.models import Record
 from knowledge.pipeline import drafts, publishing, sync
 from tests.agents.shopper import Shopper
 from tests.catalogues import publish
+from tests.conftest import NO_TERMS
 
 
 def upload(shop, stock, price=5):
@@ -159,3 +161,21 @@ def test_orders_from_before_counts_were_kept_go_on_counting(shop, sell):
     executor.migrate([("agents", "0005_archived_agents_and_earlier_imports")])
     MigrationExecutor(connection).migrate(executor.loader.graph.leaf_nodes())
     assert left() == 1
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("needs", [(), ("phone", "address")])
+def test_a_version_1_shop_keeps_its_orders_stock_and_needs(shop, sell, needs):
+    upload(shop, 3)
+    sell(2)
+    executor = MigrationExecutor(connection)
+    executor.migrate([("agents", "0010_reader_model"), ("console", "0006_shop_language")])
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE agents_store SET needs_delivery_details = %s", [bool(needs)])
+    MigrationExecutor(connection).migrate(executor.loader.graph.leaf_nodes())
+
+    upload(shop, 3, price=6)
+    shop.refresh_from_db()
+    assert (shop.currency, terms_of(shop)) == ("", NO_TERMS.model_copy(update={"needs": needs}))
+    assert ([order.total for order in shop.orders.all()], left()) == ([10], 1)
+    assert sell(1) == (not needs)
