@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import orjson
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -134,6 +135,25 @@ class Posting(models.Model):
     record_id = models.BigIntegerField()
     count = models.IntegerField()
     length = models.IntegerField()
+
+
+class Listing(models.Model):
+    """A variant of an indexed product, with what it is filtered and sorted by."""
+
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="+", db_constraint=False)
+    record_id = models.BigIntegerField(db_index=True)
+    position = models.IntegerField()
+    title_length = models.IntegerField()  # In words.
+    is_stocked = models.BooleanField()  # As its file says.
+    sale_starts = models.DateField(null=True)
+    sale_ends = models.DateField(null=True)
+    price = models.DecimalField(max_digits=16, decimal_places=4, null=True)  # Outside those dates.
+    sale_price = models.DecimalField(max_digits=16, decimal_places=4, null=True)
+    currency = models.TextField()
+    terms = ArrayField(models.BigIntegerField())
+    category = models.TextField()  # Only on a product's first variant.
+    variant_key = models.TextField()
+    stock_pool = models.TextField()
 
 
 class EmbeddingModel(models.Model):

@@ -7,6 +7,8 @@ from functools import cache
 from babel.numbers import get_currency_name, get_currency_precision, get_currency_symbol
 
 SYMBOLS = {"$": "$", "¥": "¥", "€": "€", "£": "£", "USD": "$", "EUR": "€", "GBP": "£"}
+MAX_PRICE = Decimal(10) ** 12  # With the limits on an order's size, any total fits its column.
+SMALLEST = Decimal("0.0001")
 _SWAP_SEPARATORS = str.maketrans(",.", ".,")
 _WRITTEN = re.compile(r"([$¥€£]?)([0-9][0-9,]*(?:\.[0-9]+)?)(?: (\S+))?")
 
@@ -17,6 +19,11 @@ def money(amount: Decimal, currency: str) -> str:
     if currency == "VND":
         return f"{number.translate(_SWAP_SEPARATORS)} ₫"
     return SYMBOLS[currency] + number if currency in SYMBOLS else f"{number} {currency}".strip()
+
+
+def usable_price(price: Decimal | None) -> Decimal | None:
+    """Return a price if an order can be placed at it."""
+    return price if price is not None and 0 <= price < MAX_PRICE and price % SMALLEST == 0 else None
 
 
 def resolve_currency(stated: str, shops_own: str) -> str:

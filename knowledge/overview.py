@@ -1,6 +1,5 @@
 """Sums up a shop's published products in a few names."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,16 +9,12 @@ from django.db.models import F
 
 from knowledge.layouts.entries import Kind
 from knowledge.models import Record
-from knowledge.tables.cells import fold
+from knowledge.search.kinds import categories_in
 
 MAX_NAMES = 20
 MAX_NAME = 60
 SAMPLE = 500
 LIVE_DIGEST = "SELECT md5(live::text) FROM knowledge_corpus WHERE shop_id = %s"
-_CATEGORY = re.compile(
-    r"(?:custom )?(?:product )?(?:category|categories|type|group)"
-    r"|(?:danh muc|chuyen muc|loai|nhom|nganh)(?: san pham| hang| hang hoa| mon)?"
-)
 
 
 @dataclass(frozen=True)
@@ -40,8 +35,7 @@ def overview_of(shop_id: int, live_digest: str | None) -> Overview:
     titles, categories = Counter[str](), Counter[str]()
     for title, data in spread.values_list("title", "data")[:SAMPLE].iterator(50):
         titles[title] += 1
-        cells = orjson.loads(data)["fields"].items()  # Hidden columns are in no record.
-        categories.update([cell for name, cell in cells if _CATEGORY.fullmatch(fold(name))][:1])
+        categories.update(categories_in(orjson.loads(data)["fields"])[:1])  # No hidden column is there.
     are_categories = count > MAX_NAMES and len(categories) > 1
     names = (categories if are_categories else titles).most_common(MAX_NAMES)
     return Overview(count, tuple(name[:MAX_NAME] for name, _ in names), are_categories)

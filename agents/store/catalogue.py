@@ -20,17 +20,13 @@ from agents.store.variants import fit, label, matching_indexes
 from console.models import Shop
 from knowledge.layouts.entries import Kind, Variant
 from knowledge.models import Record
-from knowledge.money import money, resolve_currency
+from knowledge.money import money, resolve_currency, usable_price
 from knowledge.search import search
-
-MAX_PRICE = Decimal(10) ** 12  # With the limits on an order's size, any total fits its column.
-SMALLEST = Decimal("0.0001")
 
 
 def price_of(variant: Variant) -> Decimal | None:
     """Return the price at which a variant can be ordered, or None if it has no usable price."""
-    price = variant.price
-    return price if price is not None and 0 <= price < MAX_PRICE and price % SMALLEST == 0 else None
+    return usable_price(variant.price)
 
 
 def price_text(variant: Variant) -> str:

@@ -24,7 +24,7 @@ def compact(tool: str, result: Data) -> Data:
     """Return a tool's result in its short form. One of any other tool or shape is returned as it is."""
     try:
         if tool in ("search_knowledge", "search_products"):
-            return result | {"results": [*map(_found, Findings.model_validate(result).results)]}
+            return result | _findings(Findings.model_validate(result))
         if tool == "get_order":
             return result | {"orders": [*map(_order, Orders.model_validate(result).orders)]}
         if tool in ("create_order", "quote_order", "change_order") and "choices" in result:
@@ -49,9 +49,16 @@ def variant_line(variant: FoundVariant) -> str:
     return _line(label(variant.options), _facts(variant))
 
 
+def _findings(findings: Findings) -> Data:
+    short: Data = {"results": [*map(_found, findings.results)]}
+    if findings.similar:
+        short["similar"] = [_line(each.title, [each.price]) for each in findings.similar]
+    return short
+
+
 def _found(found: Found) -> Data:
     short = found.data()
-    for name in ("kind", "variants"):
+    for name in ("kind", "variants", "picture", "link"):
         short.pop(name, None)
     facts = [*map(_facts, found.variants)]
     # What the variants shown have in common may not hold for those that are left out.

@@ -9,10 +9,9 @@ from typing import Annotated, Any, Self
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, WithJsonSchema, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from agents.store.catalogue import MAX_PRICE
 from agents.store.requests import Text
 from knowledge.layouts.prices import PriceColumn
-from knowledge.money import resolve_currency
+from knowledge.money import MAX_PRICE, resolve_currency
 from knowledge.search import MAX_QUERY_LENGTH
 
 

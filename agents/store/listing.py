@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from agents.base.names import normalize_code, occurrences, tokens
+from agents.store.addresses import link_of, picture_of
 from agents.store.catalogue import on_sale, price_of, price_range, price_text
 from agents.store.compact import is_noise, variant_line
 from agents.store.reports import (
@@ -85,6 +86,8 @@ def describe_record(
         if len(shown) < len(variants)
         else {},
         price_range=price_range(variants) if len(variants) > 1 else "",
+        picture=picture_of(entry, variants),
+        link=link_of(entry, variants),
     )
 
 

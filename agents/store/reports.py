@@ -48,6 +48,14 @@ class Found(Report, frozen=True):
     all_options: dict[str, list[str]] = {}
     """Each option's values. Set only if some variants are left out."""
     fields_left_out: int = 0
+    picture: str = ""
+    link: str = ""
+    """The web addresses of a product's picture and page, if the shop gives them."""
+
+    @property
+    def price(self) -> str:
+        """A product's price, or the range of its prices."""
+        return self.price_range or next((each.price for each in self.variants), "")
 
     @property
     def options(self) -> list[tuple[str, str]]:

@@ -16,6 +16,7 @@ from agents.models import Order, OrderLine, StockCount, StockMove
 from agents.store.remote import Product
 from console.changes import Actor, announce
 from console.errors import Refusal
+from console.models import Shop
 from console.prepared import rows
 from knowledge.layouts.entries import Variant
 from knowledge.models import Record, Source, Version
@@ -23,7 +24,7 @@ from knowledge.models import Record, Source, Version
 Goods = Record | Product
 """A product of either store. A connected store reports what is left, so no order here is subtracted."""
 
-_COUNTS = f"""
+_LATEST_COUNTS = f"""
 SELECT source_id, key, variant_key, stated, units, at, by, (
     SELECT coalesce(sum(move.units), 0) FROM agents_stockmove move
         JOIN agents_order sold ON sold.id = move.order_id
@@ -33,8 +34,34 @@ SELECT source_id, key, variant_key, stated, units, at, by, (
 )
 FROM (
     SELECT DISTINCT ON (source_id, key, variant_key) * FROM agents_stockcount
-    WHERE source_id = ANY(%s) AND key = ANY(%s) ORDER BY source_id, key, variant_key, id DESC
+    WHERE {{which}} ORDER BY source_id, key, variant_key, id DESC
 ) latest
+"""
+_COUNTS = _LATEST_COUNTS.format(which="source_id = ANY(%s) AND key = ANY(%s)")
+_SHOPS_COUNTS = _LATEST_COUNTS.format(
+    which="source_id IN (SELECT id FROM knowledge_source WHERE shop_id = %s)"
+)
+# Only products that may have run out or been counted again are looked up. OFFSET keeps those look-ups on keys.
+_CHANGED_LISTINGS = f"""
+WITH level (source_id, key, variant_key, stated, units, at, by, sold) AS MATERIALIZED ({_SHOPS_COUNTS}),
+doubtful AS (
+    SELECT *, sum(sold) OVER product >= min(units) OVER product
+        OR bool_or(units IS DISTINCT FROM stated) OVER product AS is_doubtful
+    FROM level WINDOW product AS (PARTITION BY source_id, key)
+)
+SELECT id FROM (
+    SELECT listing.id, is_stocked, units - sum(sold) OVER (
+        PARTITION BY record_id, coalesce(nullif(stock_pool, ''), listing.variant_key)
+    ) AS remaining
+    FROM doubtful, LATERAL (
+        SELECT id FROM knowledge_record WHERE source_id = doubtful.source_id AND key = doubtful.key AND live
+        OFFSET 0
+    ) record, LATERAL (
+        SELECT * FROM knowledge_listing WHERE record_id = record.id AND variant_key = doubtful.variant_key
+        OFFSET 0
+    ) listing
+    WHERE is_doubtful
+) counted WHERE is_stocked <> coalesce(remaining > 0, true)
 """
 
 
@@ -87,6 +114,11 @@ class Stock:
         count = self._counts.get((record.pk, move.variant_key))
         if count and count.at and move.at >= count.at:
             self._sold[record.pk, move.variant_key] -= units
+
+
+def listings_with_changed_stock(shop: Shop) -> list[int]:
+    """Return the listings that have sold out though their file has stock, or have stock though it has none."""
+    return [pk for (pk,) in rows(_CHANGED_LISTINGS, shop.pk)]
 
 
 def move_stock(order: Order, taken: Iterable[tuple[OrderLine, int]]) -> None:

@@ -15,7 +15,7 @@ LAYOUT = HandleExport(
         Role.OPTION: r"gia tri thuoc tinh \d",
         Role.PUBLISHED: "hien thi",
         Role.DETAIL: "hang|thuong hieu|nhan hieu|loai(?: san pham)?|danh muc|tags?|barcode",
-        Role.INFO: "gia so sanh",
+        Role.INFO: "gia so sanh|link hinh|anh (?:dai dien|bien the|phien ban)",
     },
     marker="ma phien ban san pham|gia tri thuoc tinh 1",
     option_name="(?:ten )?thuoc tinh {}",

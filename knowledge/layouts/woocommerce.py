@@ -38,7 +38,7 @@ _KNOWN = {
     Role.PUBLISHED: f"{_PUBLISHED}|{_VISIBILITY}",
     Role.DETAIL: "categories|tags|brands|gtin.*|danh muc|chuyen muc|the|tu khoa|thuong hieu",
     Role.INFO: r"(?:weight|length|width|height|can nang|trong luong|do dai|chieu \w+|do rong) \w+"
-    f"|external url|url (?:ben )?ngoai|{_MEMBERS}",
+    f"|images|hinh anh|external url|url (?:ben )?ngoai|{_MEMBERS}",
 }
 _ATTRIBUTE_NAME = "attribute {} name|ten thuoc tinh {}|thuoc tinh {} ten"
 

@@ -8,7 +8,8 @@ from django.db.models import Exists, OuterRef
 
 from console.models import Shop
 from knowledge import embedding
-from knowledge.models import Corpus, Indexed, Posting, Record, Source, Vector
+from knowledge.models import Corpus, Indexed, Listing, Posting, Record, Source, Vector
+from knowledge.search.listings import write_listings
 from knowledge.search.terms import record_terms, term_id
 
 BATCH = 500
@@ -77,6 +78,7 @@ def delete_unused(shop: Shop) -> None:
         )
         if gone := [record_id for (record_id,) in cursor.fetchall()]:
             Posting.objects.filter(shop=shop, record_id__in=gone).delete()
+            Listing.objects.filter(record_id__in=gone).delete()
         cursor.execute(
             f"""DELETE FROM knowledge_vector v
             WHERE shop_id = %(shop)s AND NOT EXISTS ({_HAS_RECORD} OFFSET 0)""",
@@ -115,3 +117,4 @@ def _write_postings(records: Sequence[Record]) -> None:
             for posting in postings:
                 if posting[2] in ours:
                     copy.write_row(posting)
+        write_listings(cursor, ((each.shop_id, each.pk, each.entry) for each in records if each.pk in ours))

@@ -1,0 +1,132 @@
+"""Times `search_products` on 50,000 made-up variants, beside reading and filtering every product.
+
+python -m benchmarks.products
+"""
+
+import os
+import random
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from functools import partial
+from statistics import median
+from types import SimpleNamespace
+from typing import Any
+from unittest.mock import patch
+
+import django
+
+from knowledge.layouts.entries import Entry, Kind, Variant
+
+VARIANTS = 50_000
+COUNTED = 2_000
+"""How many variants have a stored stock count, as those that were ever sold do."""
+TARGET = 100
+RUNS = 9
+KINDS = "Backpack Tent Jacket Mug Speaker Lamp Shirt Boot Helmet Saddle".split()
+COLOURS = "Black Navy Red Green White".split()
+SEARCHES: tuple[dict[str, object], ...] = (
+    {},
+    {"max_price": 50},
+    {"sort": "cheapest", "in_stock": True},
+    {"query": "backpack", "sort": "cheapest"},
+    {"query": "waterproof black jacket", "max_price": 200, "in_stock": True},
+    {"category": "tents", "min_price": 100, "sort": "dearest"},
+    {"query": "backpack", "max_price": 1},
+    {"query": "Trail 124 Speaker"},
+    {"query": "gift for dad", "max_price": 50},
+)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory(prefix="keepword-benchmark-") as home:
+        os.environ.update(
+            KEEPWORD_HOME=home, KEEPWORD_DATABASE_URL="", DJANGO_SETTINGS_MODULE="console.settings"
+        )
+        django.setup()
+        _run()
+
+
+def _run() -> None:
+    from django.conf import settings
+    from django.core.management import call_command
+    from django.db import connection
+
+    from console.embedded import postgres, programs
+    from console.embedded.locks import lock_home
+    from console.embedded.supervisor import Supervisor
+    from knowledge import embedding
+
+    embedding.prepare()
+    with lock_home(settings.HOME), Supervisor(settings.HOME.logs, print) as supervisor:
+        programs.install(supervisor)
+        postgres.start(supervisor, settings.HOME, durable=False)
+        call_command("migrate", verbosity=0, skip_checks=True)
+        for each in (5, 1):
+            _report(each)
+        connection.close()
+
+
+def _report(variants_each: int) -> None:
+    from agents.store.filters import ProductQuery
+    from agents.store.matches import filter_products
+    from agents.store.stock import open_counts
+    from agents.tools.search_products import TOOL
+    from benchmarks.search_sets import publish
+    from knowledge.search import index
+
+    listing: list[float] = []
+    write = index.write_listings
+    with patch.object(index, "write_listings", lambda *given: listing.append(_time(partial(write, *given)))):
+        start = time.perf_counter()
+        shop = publish(f"products-{variants_each}", _made_up(variants_each))
+        share = sum(listing) / 1000 / (time.perf_counter() - start)
+    open_counts(list(shop.records.all()[: COUNTED // variants_each]))
+    baseline = _time(
+        lambda: filter_products(shop, [*shop.records.all()], ProductQuery(max_price=Decimal(50)))
+    )
+    print(f"\n{VARIANTS // variants_each:,} products of {variants_each}, straight after the import.")
+    print(f"Listings took {share:.0%} of it. Reading every product takes {baseline:,.0f} ms.")
+    context: Any = SimpleNamespace(shop=shop)
+    for arguments in SEARCHES:
+        search = partial(TOOL.run, context, ProductQuery.model_validate(arguments))
+        taken = median(_time(search) for _ in range(RUNS))
+        verdict = "" if taken < TARGET else f"  over {TARGET} ms"
+        print(f"{arguments!s:76}{taken:6.1f} ms, ratio {taken / baseline:.3f}{verdict}", flush=True)
+
+
+def _made_up(variants_each: int) -> Iterator[Entry]:
+    chance = random.Random(0)
+    for number in range(VARIANTS // variants_each):
+        kind, text = KINDS[number % len(KINDS)], chance.choice(["Waterproof and light.", "Made to last."])
+        variants = (
+            Variant(
+                key=colour,
+                options={"Colour": colour},
+                sku=f"P{number}-{colour}",
+                price=Decimal(chance.randint(500, 50_000)) / 100,
+                currency="USD",
+                stock=chance.randint(0, 9),
+            )
+            for colour in chance.sample(COLOURS, variants_each)
+        )
+        yield Entry(
+            key=str(number),
+            kind=Kind.PRODUCT,
+            title=f"Trail {number} {kind}",
+            fields={"Category": f"Outdoors > {kind}s"},
+            body=text,
+            answer=text,
+            variants=tuple(variants),
+        )
+
+
+def _time(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return (time.perf_counter() - start) * 1000
+
+
+if __name__ == "__main__":
+    main()
