@@ -24,8 +24,8 @@ COUNTED = 2_000
 """How many variants have a stored stock count, as those that were ever sold do."""
 TARGET = 100
 RUNS = 9
-KINDS = "Backpack Tent Jacket Mug Speaker Lamp Shirt Boot Helmet Saddle".split()
-COLOURS = "Black Navy Red Green White".split()
+KINDS = ["Backpack", "Tent", "Jacket", "Mug", "Speaker", "Lamp", "Shirt", "Boot", "Helmet", "Saddle"]
+COLOURS = ["Black", "Navy", "Red", "Green", "White"]
 SEARCHES: tuple[dict[str, object], ...] = (
     {},
     {"max_price": 50},
@@ -100,6 +100,7 @@ def _made_up(variants_each: int) -> Iterator[Entry]:
     chance = random.Random(0)
     for number in range(VARIANTS // variants_each):
         kind, text = KINDS[number % len(KINDS)], chance.choice(["Waterproof and light.", "Made to last."])
+        colours = chance.sample(COLOURS, variants_each)
         variants = (
             Variant(
                 key=colour,
@@ -109,14 +110,14 @@ def _made_up(variants_each: int) -> Iterator[Entry]:
                 currency="USD",
                 stock=chance.randint(0, 9),
             )
-            for colour in chance.sample(COLOURS, variants_each)
+            for colour in colours
         )
         yield Entry(
             key=str(number),
             kind=Kind.PRODUCT,
             title=f"Trail {number} {kind}",
             fields={"Category": f"Outdoors > {kind}s"},
-            body=text,
+            body=f"{text}\nOutdoors > {kind}s\n{' '.join(colours)}",
             answer=text,
             variants=tuple(variants),
         )

@@ -26,6 +26,6 @@ def link_of(entry: Entry, variants: Sequence[Variant]) -> str:
 
 def _addresses(entry: Entry, variants: Sequence[Variant]) -> Iterator[tuple[str, str]]:
     """Yield the cells that begin with an address: the first variant's, the product's, then the others'."""
-    details = [each.details for each in variants]
+    details = [each.details for each in (*variants, *entry.variants)]
     for cells in (*details[:1], entry.fields, *details[1:]):
         yield from ((name, found[1]) for name, cell in cells.items() if (found := _ADDRESS.match(cell)))

@@ -53,6 +53,10 @@ class Found(Report, frozen=True):
     """The web addresses of a product's picture and page, if the shop gives them."""
 
     @property
+    def is_sold_out(self) -> bool:
+        return {each.stock for each in self.variants} == {0} and not self.variants_left_out
+
+    @property
     def price(self) -> str:
         """A product's price, or the range of its prices."""
         return self.price_range or next((each.price for each in self.variants), "")

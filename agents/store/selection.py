@@ -1,5 +1,6 @@
 """Builds and runs the SQL that selects a shop's variants from their listings."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -10,24 +11,24 @@ from django.utils import timezone
 
 from agents.store.filters import ProductQuery, Sort
 from console.models import Shop
-from knowledge.search.kinds import ACCESSORY, Place, any_term, code_term, head_nouns, name_words, sought_under
+from knowledge.search.kinds import ACCESSORY, Place, any_term, head_nouns, name_words, sought_under, stems_of
 from knowledge.search.language import is_filler, language_of
-from knowledge.search.terms import term_id
-from knowledge.search.words import Word
+from knowledge.search.terms import WHOLE_CODE, term_id
+from knowledge.search.words import Word, words
 
 MAX_WORDS = 12
 """A longer query is a sentence, which is left to the knowledge search."""
 
 _TOP_VARIANTS = 500
 _LINKS = ("for", "with", "in", "cho")
-_ABOUT_THE_SEARCH = frozenset(
-    "cheap cheapest dearest expensive most size color colour product products item items rẻ nhất màu".split()
+_ABOUT_THE_SEARCH = re.compile(
+    "cheap(?:est)?|dearest|expensive|most|size|colou?r|products?|items?|rẻ|nhất|màu"
 )
 # Adding '{}' unpacks the ranges once rather than for each row.
 _LIVE = """(
     SELECT *, CASE WHEN sale_starts > %(today)s OR sale_ends < %(today)s THEN price ELSE sale_price END AS now
-    FROM knowledge_listing WHERE shop_id = %(shop)s
-        AND record_id <@ (SELECT live + '{}' FROM knowledge_corpus WHERE shop_id = %(shop)s)
+    FROM knowledge_listing
+    WHERE record_id <@ (SELECT live + '{}' FROM knowledge_corpus WHERE shop_id = %(shop)s)
 ) listing"""
 
 
@@ -48,6 +49,8 @@ class Closeness(IntEnum):
 class Words:
     """A query as SQL conditions. They hold only hashes of its words, so nothing typed reaches the SQL."""
 
+    records: str
+    """Selects the records that the keyword index has for the words, which spares reading the others."""
     found: str
     closeness: str
     rank: str
@@ -56,23 +59,32 @@ class Words:
     def of(cls, query: str) -> Self:
         typed = name_words(query)
         language = language_of(typed)
-        kept = [word for word in typed if not (is_filler(word, language) or word.typed in _ABOUT_THE_SEARCH)]
+        kept = [
+            word
+            for word in typed
+            if not (is_filler(word, language) or _ABOUT_THE_SEARCH.fullmatch(word.typed))
+        ]
         kept = kept or typed
         codes = [query, *(each for each in query.split()[:MAX_WORDS] if len(each) > 3 and not each.isalpha())]
-        by_code = _has(map(code_term, codes))
+        coded = _indexed_under(WHOLE_CODE + "".join(word.plain for word in words(code)) for code in codes)
+        by_code = f"record_id IN ({coded})"
         if not 0 < len(kept) <= MAX_WORDS:
-            return cls(by_code, str(Closeness.CODE), "title_length")
+            return cls(coded, "true", str(Closeness.CODE), "title_length")
         phrase = " ".join(w.typed for w in typed[typed.index(kept[0]) :] if w in kept or w.typed in _LINKS)
         is_kind = _has(term for word in head_nouns(phrase) for term in sought_under(word, Place.KIND))
         names_kind = _has(term for word in kept for term in sought_under(word, Place.KIND))
         named = [_has(sought_under(word, Place.TITLE, Place.CATEGORY, Place.DETAIL)) for word in kept]
-        anywhere = " AND ".join(f"({a} OR {_describes(word)})" for a, word in zip(named, kept, strict=True))
+        # A word may be in the description, unless it is another variant's option or has other accents.
+        anywhere = " AND ".join(
+            f"({a} OR NOT {_has([any_term(w)])})" for a, w in zip(named, kept, strict=True)
+        )
         closeness = f"""CASE WHEN {by_code} THEN {Closeness.CODE} WHEN {is_kind} THEN {Closeness.KIND}
             WHEN NOT ({" AND ".join(named)}) THEN {Closeness.MENTIONED}
             WHEN {_has([ACCESSORY])} AND NOT {names_kind} THEN {Closeness.ACCESSORY}
             ELSE {Closeness.NAMED} END"""
         in_title = " + ".join(f"({_has(sought_under(word, Place.TITLE))})::int" for word in kept)
-        return cls(f"({anywhere} OR {by_code})", closeness, f"title_length - 1000 * ({in_title})")
+        records = f"{_indexed_with(kept)} UNION {coded}"
+        return cls(records, f"({anywhere} OR {by_code})", closeness, f"title_length - 1000 * ({in_title})")
 
 
 @dataclass(frozen=True)
@@ -83,26 +95,34 @@ class Selection:
     conditions: tuple[str, ...] = ()
     values: dict[str, object] = field(default_factory=dict)
     rank: str = "record_id"
-    """What orders them by relevance."""
+    """What orders them."""
+    records: str = ""
+    """A subquery for the only records to read."""
 
     def where(self, condition: str, **values: object) -> Self:
         return replace(self, conditions=(*self.conditions, condition), values=self.values | values)
 
     def in_category(self, category: str) -> Self:
         found = [word for word in name_words(category) if word.typed not in ("and", "và")][:MAX_WORDS]
-        return self.where(" AND ".join(_has(sought_under(word, Place.CATEGORY)) for word in found) or "false")
+        if not found:
+            return self.where("false")
+        has_all = " AND ".join(_has(sought_under(word, Place.CATEGORY)) for word in found)
+        return self._from(_indexed_with(found)).where(has_all)
 
     def of_kind(self, nouns: Sequence[Word]) -> Self:
-        return self.where(_has(term for word in nouns for term in sought_under(word, Place.KIND)))
+        records = _indexed_under(stem for word in nouns for stem in stems_of(word))
+        return self._from(records).where(
+            _has(term for word in nouns for term in sought_under(word, Place.KIND))
+        )
 
     def among(self, records: Sequence[int]) -> Self:
         """Keep these records' variants, ranked in this order."""
-        kept = self.where("record_id = ANY(%(among)s::int8[])", among=[*records])
+        kept = self._from("SELECT unnest(%(among)s::int8[])", among=[*records])
         return replace(kept, rank="array_position(%(among)s::int8[], record_id)")
 
     def closest_to(self, words: Words) -> tuple[Self, Closeness] | None:
         """Keep the variants that fit the words most closely. None if no variant has them."""
-        found = self.where(words.found)
+        found = self._from(words.records).where(words.found)
         [(best,)] = found._rows(f"min({words.closeness})")
         if best is None:
             return None
@@ -158,13 +178,20 @@ class Selection:
 
     def variant_keys(self, records: Sequence[int]) -> dict[int, list[str]]:
         """Return the selected variants of some products, in order."""
-        chosen = self.where("record_id = ANY(%(chosen)s::int8[])", chosen=[*records])
+        chosen = self._from("SELECT unnest(%(chosen)s::int8[])", chosen=[*records])
         keys = f"array_agg(variant_key ORDER BY {self.rank}, position)"
         return dict(chosen._rows(f"record_id, {keys}", "GROUP BY 1"))
 
+    def _from(self, records: str, **values: object) -> Self:
+        """Read only the records that a subquery selects."""
+        both = f"({self.records}) INTERSECT ({records})" if self.records else records
+        return replace(self, records=both, values=self.values | values)
+
     def _rows(self, columns: str, ending: str = "") -> list[Any]:
         values = {"shop": self.shop.pk, "today": timezone.localdate(timezone=self.shop.zone), **self.values}
-        conditions = " AND ".join(self.conditions) or "true"
+        # The live records are the shop's own. Naming the shop too would tempt the planner to read them all.
+        scope = f"record_id = ANY(ARRAY({self.records}))" if self.records else "shop_id = %(shop)s"
+        conditions = " AND ".join([scope, *self.conditions])
         with connection.cursor() as cursor:
             cursor.execute(f"SELECT {columns} FROM {_LIVE} WHERE {conditions} {ending}", values)
             return list(cursor.fetchall())
@@ -174,7 +201,12 @@ def _has(terms: Iterable[int]) -> str:
     return f"terms && '{{{','.join(map(str, terms))}}}'::int8[]"
 
 
-def _describes(word: Word) -> str:
-    """Return the condition that a product's text has a word, other than as another variant's option."""
+def _indexed_under(terms: Iterable[str]) -> str:
+    """Return a subquery for the records that the keyword index has under any of these terms."""
+    ids = ",".join(str(term_id(term)) for term in terms)
     postings = "SELECT record_id FROM knowledge_posting WHERE shop_id = %(shop)s"
-    return f"record_id IN ({postings} AND term = {term_id(word.stem)}) AND NOT {_has([any_term(word)])}"
+    return f"{postings} AND term = ANY('{{{ids}}}'::int8[])"
+
+
+def _indexed_with(found: Iterable[Word]) -> str:
+    return " INTERSECT ".join(_indexed_under(stems_of(word)) for word in found)

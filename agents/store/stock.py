@@ -41,7 +41,7 @@ _COUNTS = _LATEST_COUNTS.format(which="source_id = ANY(%s) AND key = ANY(%s)")
 _SHOPS_COUNTS = _LATEST_COUNTS.format(
     which="source_id IN (SELECT id FROM knowledge_source WHERE shop_id = %s)"
 )
-# Only products that may have run out or been counted again are looked up. OFFSET keeps those look-ups on keys.
+# Only products that may have run out or been counted again are looked up. OFFSET keeps that on their keys.
 _CHANGED_LISTINGS = f"""
 WITH level (source_id, key, variant_key, stated, units, at, by, sold) AS MATERIALIZED ({_SHOPS_COUNTS}),
 doubtful AS (
@@ -117,7 +117,7 @@ class Stock:
 
 
 def listings_with_changed_stock(shop: Shop) -> list[int]:
-    """Return the listings that have sold out though their file has stock, or have stock though it has none."""
+    """Return the listings that are sold out though their file has stock, or the other way round."""
     return [pk for (pk,) in rows(_CHANGED_LISTINGS, shop.pk)]
 
 

@@ -53,7 +53,7 @@ class SearchProducts(_SearchProductsBase):
         shop, wanted = context.shop, _without_browsing_words(arguments)
         matches = find_products(shop, wanted)
         results = _describe(shop, matches.first, wanted.query)
-        is_sold_out = bool(wanted.query and results) and _is_sold_out(results[0])
+        is_sold_out = bool(wanted.query and results) and results[0].is_sold_out
         similar = similar_to(shop, matches.first[0].product, wanted) if is_sold_out else ()
         return _result(
             wanted,
@@ -103,10 +103,6 @@ def _describe(
         describe_record(shop, each.product, stock, query, room, each.variant_keys)
         for each, room in zip(matches, rooms, strict=False)
     )
-
-
-def _is_sold_out(found: Found) -> bool:
-    return not found.variants_left_out and all(each.stock == 0 for each in found.variants)
 
 
 def _result(

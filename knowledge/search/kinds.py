@@ -6,9 +6,10 @@ Vietnamese ("Dây loa" is a cable).
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from enum import StrEnum
 from functools import lru_cache
+from itertools import pairwise
 
 from console.language import is_vietnamese_syllable
 from knowledge.layouts.entries import Entry
@@ -50,7 +51,6 @@ class Place(StrEnum):
     """In its brand, or in this variant's options."""
     ANY = "a"
     """In any of those, or in another variant's options."""
-    CODE = "s"
 
 
 ACCESSORY = term_id("accessory")
@@ -95,9 +95,10 @@ def product_terms(entry: Entry) -> set[int]:
     options = {value for variant in entry.variants for value in variant.options.values()}
     accessory = accessory_noun(entry.title)
     kinds = [accessory] if accessory else head_nouns(entry.title)
+    carried = {first.stem for first, second in pairwise(title) if second.stem == "bag"}  # A saddle bag.
     for category in categories:
         if not accessory or _ACCESSORIES.search(_fold(category)):
-            kinds = [*kinds, *_category_kinds(category)]
+            kinds = [*kinds, *(each for each in _category_kinds(category) if each.stem not in carried)]
     return {
         *([ACCESSORY] if accessory else []),
         *listed_under(Place.KIND, kinds),
@@ -126,8 +127,11 @@ def any_term(word: Word) -> int:
     return _listed_under(Place.ANY, word)[0]
 
 
-def code_term(code: str) -> int:
-    return term_id(f"{Place.CODE}:{''.join(word.plain for word in words(code))}")
+def stems_of(word: Word) -> set[str]:
+    """Return the stems under which the keyword index may have a typed word."""
+    root = _root(word)
+    plurals = (root[:-1] + "v", root[:-1] + "ve", root + "e") if root.endswith("f") else ()
+    return {word.stem, root, *plurals, *(stem for stem, same in _SYNONYMS.items() if same == root)}
 
 
 def _nouns(name: str) -> list[Word]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from knowledge.layouts.entries import Entry
 from knowledge.money import usable_price
-from knowledge.search.kinds import Place, categories_in, code_term, listed_under, name_words, product_terms
+from knowledge.search.kinds import Place, categories_in, listed_under, name_words, product_terms
 
 _COLUMNS = {
     "shop_id": "int8",
@@ -39,7 +39,6 @@ def _rows(entry: Entry) -> Iterable[tuple[object, ...]]:
     category = next(iter(categories_in(entry.fields)), "")
     for position, variant in enumerate(entry.variants):
         own = listed_under(Place.DETAIL, name_words(variant.label))
-        own += [code_term(variant.sku)] if variant.sku else []
         sale = variant.sale
         yield (
             position,

@@ -8,6 +8,7 @@ from datetime import datetime
 from uuid import UUID
 
 from agents.base.voice import IN_ENGLISH, Voice
+from agents.channels.webchat.products import ProductCard, product_cards
 from agents.channels.webchat.words import Words
 from agents.models import Approval, Call, Conversation, Turn
 from agents.models.voices import shop_voice
@@ -55,6 +56,7 @@ class Exchange:
     answered_at: datetime | None = None
     reply: str = ""
     by_staff: bool = False
+    products: tuple[ProductCard, ...] = ()
     cards: tuple[Card, ...] = ()
 
 
@@ -102,6 +104,9 @@ def _with_reply(
         answered_at=turn.answered_at,
         reply=layout.without_cards(turn.reply.text),
         by_staff=turn.kind == Turn.Kind.STAFF,
+        products=()
+        if layout.calls or layout.approvals
+        else product_cards(turn.reply.text, turn.calls, voice),
         cards=(*done, *(_approval_card(asked[pk], voice) for pk in layout.approvals if pk in asked)),
     )
 

@@ -69,7 +69,8 @@ def page(request: HttpRequest, link: UUID) -> HttpResponse:
         "page", found, _browser_voice(request, found), greeting=chosen.greeting, max_text=MAX_TEXT
     )
     ancestors = " ".join(chosen.origins) or "'none'"
-    response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY.replace(
+    with_pictures = CONTENT_SECURITY_POLICY.replace("img-src 'self'", "img-src 'self' https:")  # Of products.
+    response["Content-Security-Policy"] = with_pictures.replace(
         "frame-ancestors 'none'", f"frame-ancestors {ancestors}"
     )
     return response

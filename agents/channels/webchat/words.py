@@ -18,6 +18,8 @@ class Words(Phrases):
     STAFF = "Shop staff"
     TYPING = "Typing…"
     WITH_STAFF = "A person at the shop has joined this chat."
+    IN_STOCK = "In stock"
+    SOLD_OUT = "Sold out"
     CONFIRM = "Confirm"
     REFUSE = "No, thanks"
     TO_CONFIRM = "Please confirm"

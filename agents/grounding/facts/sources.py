@@ -125,12 +125,18 @@ class Sources:
         for call in calls:
             results = facts_in(call.result[:MAX_RESULT])
             arguments = () if call.status in NO_EFFECT else facts_in(_as_json(call.arguments))
-            facts += results
+            facts += (each for each in results if not _repeats_a_limit(each, call))
             if self._made_a_change(call):
                 facts += _not_overridden(arguments, results)
             else:  # A search for "$5" sets no price, but a search for a day is about that day.
                 facts += (each for each in arguments if each.figure.kind in (Kind.DATE, Kind.TIME))
         return facts
+
+
+def _repeats_a_limit(fact: Fact, call: RecordedCall) -> bool:
+    """Whether a result only repeats the price limit that it was asked for, which is no product's price."""
+    name = fact.key.replace(" ", "_")
+    return name in ("min_price", "max_price") and f'"{name}"' in _as_json(call.arguments)
 
 
 def _not_overridden(arguments: Iterable[Fact], results: tuple[Fact, ...]) -> list[Fact]:

@@ -15,6 +15,7 @@ from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
 from console.changes import SYSTEM, Actor
 from console.errors import Refusal
+from tests.catalogues import publish
 from tests.servers.models import Raw, Say, call
 
 STAFF = Actor("user:9", "mai@tea-house.test")
@@ -113,6 +114,30 @@ def test_later_replies_arrive_without_staffs_names_or_reasons(link, teas, rule):
     assert "Nhân viên cửa hàng · " in seen
     assert not any(secret in seen for secret in (STAFF.label, approval.reason, "wrote to the customer"))
     assert 'id="typing"' not in ann.send("I see").text
+
+
+def test_a_card_shows_each_product_found_that_the_reply_names(link, shop, model):
+    publish(
+        shop,
+        "Name,Price,Stock,Image,Link\n"
+        "Mug,$5,3,https://shop.example/mug.jpg,https://shop.example/mug\n"
+        'Tall Mug,$7,0,"https://shop.example/tall.jpg, https://shop.example/side.jpg",https://shop.example/tall\n'
+        "Tin <3 Mug,$9,2,javascript:a.jpg,javascript:alert(1)\n",
+    )
+    model.script = [call("search_products", query="mug"), Say("We have Tall Mug and Tin <3 Mug.")]
+
+    cards = Browser(link).say("Any mugs?").partition('class="products"')[2].split("<li>")[1:]
+
+    assert len(cards) == 2
+    for shown in (
+        'src="https://shop.example/tall.jpg"',
+        'href="https://shop.example/tall"',
+        "$7.00",
+        "Sold out",
+    ):
+        assert shown in cards[0]
+    assert "In stock" in cards[1]
+    assert not re.search("<3|<img|href", cards[1])
 
 
 def test_withheld_drafts_and_trouble_stay_with_staff(link, model):

@@ -1,5 +1,6 @@
 """Finding products by kind, category, price and stock."""
 
+import json
 import random
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -10,6 +11,8 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
+from agents import grounding
+from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.store.catalogue import on_sale
 from agents.store.compact import compact
 from agents.store.filters import ProductQuery
@@ -66,6 +69,7 @@ def test_only_the_kind_asked_for_is_compared(shop, find):
         "rain cover for a backpack": "Backpack Rain Cover",
         "scarves": "Wool Scarf",
         "tshirts": "Logo T-Shirt",
+        "tees": "Logo T-Shirt",
         "scout": "Scout Backpack",
     }.items():
         found = find(query=query, sort="cheapest")
@@ -118,6 +122,22 @@ def test_browsing_lists_categories_and_a_sold_out_product_brings_others(shop, fi
     assert titles(found, "similar") == ["Scout Backpack", "Talon 22"]
     assert compact("search_products", found.data)["similar"][1] == "Talon 22 | $110.00"
     assert "similar" not in find(query="Scout Backpack").data
+
+
+def test_a_reply_may_give_the_count_and_the_limit_but_not_the_limit_as_a_price(shop, find):
+    publish(shop, OUTDOOR)
+    found, tools = find(max_price=120), (OfferedTool("search_products", "Find products", False),)
+    result = json.dumps(found.for_model(), ensure_ascii=False)
+    calls = (RecordedCall("search_products", {"max_price": 120}, found.status, result),)
+    for reply, is_true in {
+        "There are 7 products under $120, such as Talon 22 at $110.": True,
+        "7 products cost $120.00 or less.": True,
+        "Có 7 sản phẩm dưới $120 ạ.": True,
+        "Có 17 sản phẩm dưới $120 ạ.": False,
+        "Talon 22 is $120.": False,
+        "Talon 22 has 7 in stock.": False,
+    }.items():
+        assert (not grounding.check(Case(tools, (), "Anything for $120?", calls, reply))) == is_true, reply
 
 
 def test_currencies_are_never_compared(shop, find):
