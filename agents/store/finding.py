@@ -31,7 +31,7 @@ def find_products(shop: Shop, wanted: ProductQuery) -> Matches:
     for selection, miss in _readings(shop, wanted):
         found = _filtered(selection, wanted, changed)
         if not miss:
-            return replace(found, is_total_exact="among" not in selection.values or found.total < CANDIDATES)
+            return replace(found, is_total_exact="among" not in selection.values)
         if not found.miss:
             return replace(found, total=0, miss=miss)
         nearest = nearest if nearest.first else found

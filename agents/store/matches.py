@@ -11,6 +11,7 @@ from agents.store.filters import ProductQuery, Sort
 from agents.store.stock import Goods, Stock
 from console.models import Shop
 from knowledge.layouts.entries import Variant
+from knowledge.search.kinds import ACCESSORY, Place, head_nouns, product_terms, sought_under
 
 
 class Miss(Enum):
@@ -39,6 +40,14 @@ class Matches:
     currency: str = ""
     """The currency that prices were compared in."""
     has_other_currencies: bool = False
+
+
+def of_the_kind(products: Sequence[Goods], query: str) -> list[Goods]:
+    """Keep the products that are the kind of thing asked for, or else those that are no accessory."""
+    kinds = {term for word in head_nouns(query) for term in sought_under(word, Place.KIND)}
+    terms = {each: product_terms(each.entry) for each in products}
+    same = [each for each in products if kinds & terms[each]]
+    return same or [each for each in products if ACCESSORY not in terms[each]]
 
 
 def filter_products(shop: Shop, products: Sequence[Goods], wanted: ProductQuery) -> Matches:

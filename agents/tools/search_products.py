@@ -11,7 +11,7 @@ from agents.connectors.commerce.base import MAX_SEARCHED, CommerceConnector
 from agents.store.filters import ProductQuery, Sort
 from agents.store.finding import categories_of, find_products, similar_to
 from agents.store.listing import ROOM, count_matches, describe_record, findings, is_browsing
-from agents.store.matches import Match, Matches, Miss, filter_products
+from agents.store.matches import Match, Matches, Miss, filter_products, of_the_kind
 from agents.store.reports import Found
 from agents.store.stock import Stock
 from agents.tools.base import Context, Tool
@@ -78,13 +78,17 @@ class SearchConnectedProducts(_SearchProductsBase, Connected[CommerceConnector, 
         shortlist = self.provider.shortlist(words)
         ids = shortlist.ids[: MAX_COMPARED if is_filtered else len(ROOM)]
         found = sorted(self.provider.products(ids), key=lambda product: ids.index(product.pk))
-        matches, unread = filter_products(context.shop, found, wanted), len(shortlist.ids) - len(ids)
+        alike = of_the_kind(found, words) if words and is_filtered else found
+        matches = filter_products(context.shop, alike or found, wanted)
+        if found and not alike:
+            matches = replace(matches, total=0, miss=Miss.WORDS)
+        unread = len(shortlist.ids) - len(ids)
         caveats = []
         if shortlist.is_partial:
             caveats.append(f"Only the first {MAX_SEARCHED:,} of the shop's products were searched.")
         if not is_filtered:
             matches = replace(matches, total=matches.total + unread)
-        elif unread:
+        elif unread or len(ids) == MAX_COMPARED:  # A store's own search may stop there.
             caveats.append(f"Only {len(ids)} products were compared, so others may fit better: say so.")
         if wanted.category:
             caveats.append("This store's categories cannot be read, so only names were searched.")

@@ -8,9 +8,8 @@ from pydantic import JsonValue
 
 from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.text import blank, pattern, without
-from agents.store.catalogue import MAX_PRICE
 from knowledge.layouts.prices import Price, PriceColumn
-from knowledge.money import money
+from knowledge.money import MAX_PRICE, money
 
 LEEWAY = Decimal("0.2")  # How far "about" reaches on either side.
 

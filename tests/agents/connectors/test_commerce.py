@@ -191,6 +191,18 @@ def test_names_are_paged_once_up_to_a_cap_and_prices_are_read_afresh(kind, store
     assert len(server.requests) == before + 1
 
 
+@every
+def test_every_store_filters_variants_and_says_when_it_compared_only_some(kind, store, run, monkeypatch):
+    store(kind)
+    [shirt] = run("search_products", min_price="200k").data["results"]
+    assert [each["sku"] for each in shirt["variants"]] == ["AT-DEN-L"]
+    assert run("search_products", query="áo thun", min_price="200k", in_stock=True).data["is_nearest"]
+    cheapest = run("search_products", sort="cheapest")
+    assert (titles(cheapest), "compared" in cheapest.summary) == (["Lotus Tea", "Áo thun"], False)
+    monkeypatch.setattr("agents.tools.search_products.MAX_COMPARED", 1)
+    assert "others may fit better" in run("search_products", sort="cheapest").summary
+
+
 def test_only_a_provider_that_is_on_and_able_is_used(store, agent, teas, call):
     store("shopee")
     order = {"items": [{"product": "Lotus Tea", "quantity": 1}]}

@@ -43,7 +43,7 @@ def test_a_price_is_not_called_shared_while_variants_are_left_out(shop, read):
     assert ("each_variant" in rope, rope["price_range"]) == (False, "$5.00 – $9.00")
 
 
-@pytest.mark.parametrize(("query", "left"), [("", "leaving 35 more"), ("mug", "leaving at least 25 more")])
+@pytest.mark.parametrize(("query", "left"), [("", "leaving 35 more"), ("mug", "leaving 35 more")])
 def test_a_search_counts_and_names_the_matches_that_it_leaves_out(shop, read, query, left):
     publish(shop, "Name,Price\n" + "".join(f"Mug no. {number},$5\n" for number in range(40)))
     result = read("search_products", query=query)

@@ -17,7 +17,7 @@ from agents.store.catalogue import on_sale
 from agents.store.compact import compact
 from agents.store.filters import ProductQuery
 from agents.store.finding import find_products
-from agents.store.matches import filter_products
+from agents.store.matches import filter_products, of_the_kind
 from agents.store.stock import enter_count
 from console.changes import SYSTEM
 from knowledge.models import Listing
@@ -74,6 +74,13 @@ def test_only_the_kind_asked_for_is_compared(shop, find):
     }.items():
         found = find(query=query, sort="cheapest")
         assert (titles(found), found.data["matches"]) == ([expected], 1)
+
+
+def test_loaded_products_are_told_apart_by_kind_too(shop):
+    publish(shop, OUTDOOR)
+    products = shop.records.order_by("pk")
+    assert [each.title for each in of_the_kind(products, "backpacks")] == BACKPACKS
+    assert of_the_kind(products.filter(title="Backpack Rain Cover"), "backpack") == []
 
 
 def test_vietnamese_names_are_read_with_or_without_accents(shop, find):

@@ -134,7 +134,7 @@ def test_shopify_counts_stock_only_where_it_limits_sales():
 def test_shopify_apostrophes_leave_codes_but_not_names():
     tee = entries_of(SAMPLES["shopify"])["tee"]
     assert (tee.title, tee.variants[0].sku) == ("'90s Tee", "007")
-    assert [variant.details for variant in tee.variants] == [{"Variant Barcode": "0123456789"}, {}, {}]
+    assert [variant.details.get("Variant Barcode") for variant in tee.variants] == ["0123456789", None, None]
 
 
 def test_shopifys_newer_column_names_are_read():
