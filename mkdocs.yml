@@ -32,10 +32,12 @@ nav:
       - merchants/catalogue.md
       - merchants/terms.md
       - merchants/orders.md
+      - merchants/payments.md
   - Người bán (tiếng Việt):
       - vi/catalogue.md
       - vi/terms.md
       - vi/orders.md
+      - vi/payments.md
   - Operators:
       - operators/agents.md
       - operators/policy.md

@@ -4,7 +4,16 @@ import logging
 
 from agents.channels import links
 from agents.connectors import connections
-from agents.runtime import approvals, deliveries, inbox, lease, reconciliation, reminders
+from agents.runtime import (
+    approvals,
+    deliveries,
+    inbox,
+    lease,
+    payment_providers,
+    payments,
+    reconciliation,
+    reminders,
+)
 from agents.runtime.turn import answer_waiting
 from agents.sandbox import monitoring
 from console.celery import app
@@ -12,6 +21,7 @@ from console.errors import Outage
 
 SWEEP_SECONDS = 3
 WATCH_SECONDS = 1
+RECONCILE_SECONDS = 60
 BACKLOG_SECONDS, MAX_BACKLOG_SECONDS = 15, 600
 
 log = logging.getLogger(__name__)
@@ -36,6 +46,7 @@ def sweep() -> None:
     approvals.expire_overdue()
     links.fail_stale_links()
     deliveries.fail_undeliverable()
+    payments.expire_unpaid()
 
 
 @app.task
@@ -68,6 +79,18 @@ def follow_call(outcome_id: int) -> None:
 
 
 @app.task
+def find_payments() -> None:
+    """Queue a look at each payment provider, for the payments whose notices were lost."""
+    for connection_id in payment_providers.connections().values_list("pk", flat=True):
+        reconcile_payments.apply_async([connection_id], expires=RECONCILE_SECONDS)
+
+
+@app.task
+def reconcile_payments(connection_id: int) -> None:
+    payment_providers.reconcile(connection_id)
+
+
+@app.task
 def watch_containers() -> None:
     monitoring.check_containers()
     monitoring.measure_disks()
@@ -78,6 +101,7 @@ app.add_periodic_task(SWEEP_SECONDS, remind.s(), name="deliver reminders", expir
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="sweep turns", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, check_connections.s(), name="check connections", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, follow_calls.s(), name="follow calls", expires=SWEEP_SECONDS)
+app.add_periodic_task(RECONCILE_SECONDS, find_payments.s(), name="find payments", expires=RECONCILE_SECONDS)
 # In a long queue the tasks above expire before they run. These are rare enough to wait without piling up.
 app.add_periodic_task(BACKLOG_SECONDS, sweep.s(), name="sweep in a backlog", expires=MAX_BACKLOG_SECONDS)
 app.add_periodic_task(BACKLOG_SECONDS, remind.s(), name="remind in a backlog", expires=MAX_BACKLOG_SECONDS)

@@ -38,5 +38,6 @@ urlpatterns = [
     path("system/", include("agents.system_urls")),
     path("shops/<slug:shop>/", include(in_shop)),
     path("chat/<uuid:link>/", include("agents.channels.webchat.urls")),
+    path("pay/", include("agents.pay_urls")),
     path("", include("agents.api.urls")),
 ]

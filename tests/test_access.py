@@ -44,6 +44,7 @@ RULES = {
     "password/": ANYONE,
     "join/": ANYONE,
     "chat/": ANYONE,
+    "pay/": ANYONE,
     "system/": {"admin"},
     "shops/<slug:shop>/": ROLES,
     "shops/<slug:shop>/settings/": OPERATORS,
@@ -138,6 +139,9 @@ def populate_shop(shop, agent_name, orders):
         "provider": "haravan",
         "connection": shop.connections.create(kind="haravan", name=agent_name, settings=nowhere).name,
         "outcome": UnknownOutcome.objects.create(call=conversation.approvals.first().call).pk,
+        "pay_token": shop.orders.latest("number").pay_token,
+        "uid": shop.connections.create(kind="stripe", name=f"pay-{agent_name}", learned={"method": ""}).uid,
+        "payment": shop.payments.create(provider="sepay", reference="1", amount=1).pk,
         "uidb64": "x",
         "token": link.split("/")[-2],
     }
@@ -168,6 +172,8 @@ def test_every_url_admits_exactly_its_roles_and_its_own_shops_objects(shop, othe
             got = set(answers(client, url))
             if route == "metrics" or (who in allowed and {"confirmation", "asked"} & {*parts}):
                 right = got == {404, 405}
+            elif pattern.name in ("payment-notice", "pay-picture"):
+                right = got == {401 if "uid" in parts else 404, 405}  # Nothing is signed, and nothing due.
             elif route == "healthz":
                 right = got == {503}  # No worker runs here.
             elif who in allowed:

@@ -29,6 +29,7 @@ MIN_SECRET = 4  # A shorter secret cannot be redacted without garbling the messa
 
 class Family(StrEnum):
     COMMERCE = N_("Commerce")
+    PAYMENTS = N_("Payments")
     CRM = "CRM"
     INVOICING = N_("Invoicing")
     DEVICES = N_("Devices")
@@ -37,7 +38,12 @@ class Family(StrEnum):
     @property
     def is_exclusive(self) -> bool:
         """Whether an agent may use only one connection of this family, as its providers share tool names."""
-        return self is not Family.OWN_TOOLS
+        return self.has_tools and self is not Family.OWN_TOOLS
+
+    @property
+    def has_tools(self) -> bool:
+        """Whether agents use this family. Payments serve the whole shop, and no model reaches them."""
+        return self is not Family.PAYMENTS
 
 
 class Connector(ABC):

@@ -8,7 +8,17 @@ from agents.models.containers import Container
 from agents.models.conversations import Channel, Conversation, Principal
 from agents.models.memories import Memory
 from agents.models.openclaw import OpenClawFile
-from agents.models.orders import Order, OrderEvent, OrderLine, Payment, Return, StockCount, StockMove, Store
+from agents.models.orders import (
+    Checkout,
+    Order,
+    OrderEvent,
+    OrderLine,
+    Payment,
+    Return,
+    StockCount,
+    StockMove,
+    Store,
+)
 from agents.models.policies import PolicyVersion
 from agents.models.reminders import Reminder
 from agents.models.skills import Skill, SkillFile, SkillSwitch
@@ -19,6 +29,7 @@ __all__ = [
     "Approval",
     "Call",
     "Channel",
+    "Checkout",
     "Connection",
     "Container",
     "Conversation",

@@ -171,6 +171,27 @@ class Payment(models.Model):
         constraints = [models.UniqueConstraint(fields=["shop", "provider", "reference"], name="one_payment")]
 
 
+class Checkout(models.Model):
+    """A provider's page on which a customer can pay one amount for an order."""
+
+    order = models.ForeignKey(Order, models.CASCADE, related_name="checkouts")
+    provider = models.CharField(max_length=40)  # A connector's kind.
+    code = models.BigIntegerField(unique=True)  # Random, as other programs may use the same account.
+    amount = _amount()
+    remote_id = models.CharField(max_length=200)
+    url = models.TextField()
+    expires_at = models.DateTimeField()
+    check_at = models.DateTimeField(null=True)  # When its provider is next asked. None once it is over.
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(
+                fields=["check_at"], condition=models.Q(check_at__isnull=False), name="open_checkouts"
+            )
+        ]
+
+
 class Return(models.Model):
     """A customer's request to send goods back or be refunded, which staff decide."""
 

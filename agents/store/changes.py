@@ -135,7 +135,8 @@ def _shipping(order: Order, terms: Terms, address: str, quote: Quote) -> Shippin
 def _paid_another_way(order: Order, terms: Terms, change: OrderChange, quote: Quote) -> Quote:
     if order.paid:
         raise _declined(Problem.PAYMENT, "Money has been received for this order, so its way to pay stays.")
-    return replace(quote, method=ways_to_pay(terms, change.payment, order.currency, is_connected=False)[0])
+    ways = ways_to_pay(order.shop, terms, change.payment, order.currency, is_connected=False)
+    return replace(quote, method=ways[0])
 
 
 def _wanted(order: Order, line: OrderLine, change: ItemChange) -> _Wanted:

@@ -4,6 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from agents.models import Order, OrderLine, Principal
+from agents.store import dues
 from agents.store.orders import may_see_delivery
 from agents.store.quotes import Quote, Shipping
 from agents.store.remote import RemoteLine
@@ -35,6 +36,7 @@ def report(order: Order, reader: Principal | None = None) -> OrderReport:
         is_test=order.is_test,
         **_costs(quote_of(order)),
         **_payment(order),
+        **_way_to_pay(order),
         **(delivery if reader and may_see_delivery(order, reader) else {}),
     )
 
@@ -97,6 +99,14 @@ def _payment(order: Order) -> dict[str, Any]:
     return {"payment_state": state} | {
         name: _unless_zero(each, order.currency) for name, each in amounts.items()
     }
+
+
+def _way_to_pay(order: Order) -> dict[str, Any]:
+    if (due := dues.due_on(order)) is None:
+        return {}
+    deadline = dues.deadline_of(order)
+    pay_by = dues.written(deadline) if deadline else ""
+    return {"payment_link": due.link, "pay_by": pay_by, "transfer": due.transfer}
 
 
 def _unless_zero(amount: Decimal, currency: str) -> str:

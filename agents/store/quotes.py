@@ -10,6 +10,7 @@ from django.utils import timezone
 from agents.models import Order, OrderLine
 from agents.store import delivery
 from agents.store.catalogue import Offer
+from agents.store.dues import checkout_connections
 from agents.store.pricing import price_lines
 from agents.store.remote import Product
 from agents.store.reports import Declined, Obstacle, Problem
@@ -66,7 +67,7 @@ def quote(shop: Shop, terms: Terms, request: OrderRequest, offers: Sequence[Offe
     delivery.check_details(request.phone, request.address, terms)
     code = _usable_code(shop, terms, request.discount_code, Quote(lines, currency), is_connected)
     shipping = shipping_for(shop, terms, request.address, Quote(lines, currency, code))
-    methods = ways_to_pay(terms, request.payment, currency, is_connected)
+    methods = ways_to_pay(shop, terms, request.payment, currency, is_connected)
     return Quote(lines, currency, code, shipping, next(iter(methods), None), methods[1:])
 
 
@@ -119,15 +120,19 @@ def counted_orders(shop: Shop) -> QuerySet[Order]:
 
 
 def ways_to_pay(
-    terms: Terms, chosen: PaymentMethod | None, currency: str, is_connected: bool
+    shop: Shop, terms: Terms, chosen: PaymentMethod | None, currency: str, is_connected: bool
 ) -> tuple[PaymentMethod, ...]:
     """Return the ways in which this order can be paid, with the one that it takes first."""
-    is_possible = {
-        PaymentMethod.CASH: True,
-        PaymentMethod.TRANSFER: not is_connected and currency == "VND" and terms.bank is not None,
-        PaymentMethod.CARD: not is_connected and currency.isalpha(),
-    }
-    ways = tuple(each for each in terms.ways_to_pay if is_possible[each])
+
+    def is_possible(method: PaymentMethod) -> bool:
+        if method is PaymentMethod.CASH:
+            return True
+        is_transfer = method is PaymentMethod.TRANSFER
+        if is_connected or not (currency == "VND" if is_transfer else currency.isalpha()):
+            return False
+        return bool(terms.bank) if is_transfer else checkout_connections(shop, method).exists()
+
+    ways = tuple(filter(is_possible, terms.ways_to_pay))
     if chosen and chosen not in ways:
         advice = "Ask the customer to choose one of ways_to_pay." if ways else "Leave payment out."
         obstacle = Obstacle(problem=Problem.PAYMENT, ways_to_pay=ways)

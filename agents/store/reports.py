@@ -154,6 +154,15 @@ class ReturnReport(Report, frozen=True):
     contents: str
 
 
+class Transfer(Report, frozen=True):
+    """Where a bank transfer goes, and the note that it has to carry."""
+
+    bank: str
+    account: str
+    holder: str
+    note: str
+
+
 class OrderReport(Costs, frozen=True):
     number: int | str
     """The order's number: an integer in the built-in store, and text in a connected one."""
@@ -164,6 +173,10 @@ class OrderReport(Costs, frozen=True):
     amount_due: str = ""
     amount_refunded: str = ""
     refund_due: str = ""
+    payment_link: str = ""
+    """Set, like the next two, only while something can be paid in advance."""
+    pay_by: str = ""
+    transfer: Transfer | None = None
     name: str = ""
     phone: str = ""
     address: str = ""

@@ -8,6 +8,23 @@ from agents.store.terms import BankAccount
 
 PREFIX, DIGITS = "KW", 10
 VIETINBANK = "970415"  # It reports a transfer to SePay only if the note begins with SEVQR.
+BANKS = {
+    "970416": "ACB",
+    "970405": "Agribank",
+    "970418": "BIDV",
+    "970437": "HDBank",
+    "970422": "MB",
+    "970426": "MSB",
+    "970448": "OCB",
+    "970403": "Sacombank",
+    "970443": "SHB",
+    "970407": "Techcombank",
+    "970423": "TPBank",
+    "970441": "VIB",
+    "970436": "Vietcombank",
+    VIETINBANK: "VietinBank",
+    "970432": "VPBank",
+}
 _REFERENCE = re.compile(rf"{PREFIX}([0-9A-F]{{{DIGITS}}})")
 _LOOKALIKES = str.maketrans("OIL", "011")
 
@@ -25,6 +42,10 @@ def payload(bank: BankAccount, amount: int, note: str) -> str:
         "62": _field("08", note),
     }
     return with_checksum("".join(_field(name, value) for name, value in fields.items()))
+
+
+def bank_name(bank: BankAccount) -> str:
+    return BANKS.get(bank.bin, f"BIN {bank.bin}")
 
 
 def with_checksum(fields: str) -> str:

@@ -16,6 +16,7 @@ from agents.connectors.commerce.base import EditingConnector
 from agents.connectors.commerce.orders import OrderAccess, find_built_in, require_open
 from agents.models import Order
 from agents.store import changes, delivery, orders, proposals
+from agents.store.dues import how_to_pay
 from agents.store.order_reports import report
 from agents.store.remote import RemoteOrder
 from agents.store.reports import Declined, Obstacle, OrderReport, Problem
@@ -70,12 +71,13 @@ class _ChangeOrderBase(Tool[Arguments]):
 
     def confirmation(self, result: Result) -> Text:
         order = OrderReport.model_validate(result.data)
-        return phrase(
+        changed = phrase(
             "Order {number} is changed. It is for {contents}. Total: {total}.",
             number=str(order.number),
             contents=order.contents,
             total=Money.of(order.total),
         )
+        return (changed, how_to_pay(order))
 
 
 class ChangeOrder(_ChangeOrderBase[Change]):
@@ -201,7 +203,7 @@ def _news(order: Order) -> tuple[str, Text]:
     words = Notice.CHANGED_BY_SHOP.message(
         number=str(order.number), contents=report(order).contents, total=total
     )
-    return f"(The shop changed order {order.number}.)", words
+    return f"(The shop changed order {order.number}.)", (words, how_to_pay(report(order)))
 
 
 def _changed_result(order: OrderReport) -> Result:

@@ -17,6 +17,7 @@ from agents.connectors.commerce.orders import OrderAccess
 from agents.models import Call, Channel, Order
 from agents.store import delivery, orders, proposals
 from agents.store.catalogue import Offer
+from agents.store.dues import how_to_pay
 from agents.store.order_reports import report
 from agents.store.pricing import find_offers
 from agents.store.quotes import Quote, quote
@@ -66,7 +67,8 @@ class _CreateOrderBase(Tool[OrderRequest]):
                 total=Money.of(order.quoted_total),
             )
             return (placed, " ", differs)
-        return (placed, " ", phrase("It is a test order, which takes no stock.")) if order.is_test else placed
+        test = (" ", phrase("It is a test order, which takes no stock.")) if order.is_test else ()
+        return (placed, test, how_to_pay(order))
 
     def propose(self, context: Context, arguments: OrderRequest) -> Proposal | Result:
         terms = terms_of(context.shop)

@@ -155,7 +155,7 @@ def _common_form(data: Any, connector: Connector) -> CommonForm:
     agents: Any = common_form.fields["agents"]
     agents.queryset, agents.label_from_instance = connection.shop.agents.all(), lambda agent: agent.name
     common_form.fields["name"].help_text = localize(connector.name_help)
-    common_form.fields["name"].initial = connector.kind if connector.family.is_exclusive else ""
+    common_form.fields["name"].initial = "" if connector.family is Family.OWN_TOOLS else connector.kind
     if connection.pk:  # Rules and receipts refer to it by name, so that cannot change.
         del common_form.fields["name"]
     return common_form

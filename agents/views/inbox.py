@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from agents.models import Approval, Grant, Turn, UnknownOutcome
 from agents.runtime import approvals, handoffs, reconciliation, returns
+from agents.store.payments import unmatched_payments, unsettled_orders
 from agents.tools import all_tools
 from agents.views.conversations import visible_conversations
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action, shop_view
@@ -18,6 +19,7 @@ from console.models import User
 from console.pagination import page_of
 
 MAX_HANDOFFS = 100
+MAX_PAYMENTS = 100
 MAX_UNKNOWN_OUTCOMES = 100
 OUTCOME_RELATIONS = (
     "call__outcome__response",
@@ -67,6 +69,8 @@ def waiting(request: ShopRequest) -> HttpResponse:
         "elsewhere": elsewhere,
         "handoffs": handed_off.order_by("taken_by", "handed_off_at")[:MAX_HANDOFFS],
         "unknown_outcomes": unknown[:MAX_UNKNOWN_OUTCOMES],
+        "unmatched": unmatched_payments(request.shop)[:MAX_PAYMENTS],
+        "unsettled": unsettled_orders(request.shop)[:MAX_PAYMENTS],
     }
     return render(request, "agents/inbox/waiting.html", context)
 

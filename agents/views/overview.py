@@ -9,6 +9,7 @@ from agents.llm.base import ROUTER
 from agents.llm.choice import default_label
 from agents.runtime import handoffs, returns
 from agents.sandbox import backends
+from agents.store.payments import unmatched_payments, unsettled_orders
 from agents.views import activity
 from agents.views.conversations import visible_conversations
 from agents.views.inbox import answerable_approvals, visible_outcomes
@@ -41,6 +42,7 @@ def overview(request: ShopRequest) -> HttpResponse:
         "waiting": waiting.count(),
         "handoffs": handed_off.filter(taken_by="").count(),
         "unknown": visible_outcomes(request).filter(settled_at=None).count(),
+        "payments": unmatched_payments(shop).count() + unsettled_orders(shop).count(),
         "rows": rows,
         "days": activity.DAYS,
         "figures": {

@@ -15,17 +15,12 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.store import terms as limits
 from agents.store.terms import BankAccount, DiscountCode, PaymentMethod, ShippingRule, Terms
+from agents.store.vietqr import BANKS
 from console.models import Shop
 from knowledge.currencies import is_too_small
 from knowledge.layouts.prices import PriceColumn
 from knowledge.money import decimal_places, money, resolve_currency
 
-BANKS = {
-    **{"970416": "ACB", "970405": "Agribank", "970418": "BIDV", "970437": "HDBank", "970422": "MB"},
-    **{"970426": "MSB", "970448": "OCB", "970403": "Sacombank", "970443": "SHB", "970407": "Techcombank"},
-    **{"970423": "TPBank", "970441": "VIB", "970436": "Vietcombank", "970415": "VietinBank"},
-    "970432": "VPBank",
-}
 WAYS = [
     (PaymentMethod.CASH.value, _("Cash on delivery")),
     (PaymentMethod.TRANSFER.value, _("Bank transfer")),

@@ -16,7 +16,7 @@ from console.errors import Refusal
 from tests.chaos import checks, records
 from tests.chaos.cluster import TARGETS, WORKERS, Cluster
 from tests.chaos.customers import PATIENCE_SECONDS, Customers, Message, plan
-from tests.chaos.unreliable import Model, Store
+from tests.chaos.unreliable import Bank, Model, Store
 
 MAX_AWAY_SECONDS = 2
 
@@ -67,17 +67,19 @@ def run(folder, seed, messages, kills):
     with (
         Model(seed, messages) as model,
         Store(seed, messages) as store,
+        Bank(seed) as bank,
         Cluster(folder, model.url) as cluster,
     ):
-        key, password = cluster.open(store.url)
-        customers, probes = Customers(cluster.url, key), Customers(cluster.url, key)
+        key, password, notice_path = cluster.open(store.url, bank.url)
+        bank.notice_url = cluster.url + notice_path
+        customers, probes = Customers(cluster.url, key, bank), Customers(cluster.url, key, bank)
         stuck = find_stuck(cluster, probes, model)  # So that the first kills find the workers at work.
         planned, began = schedule(seed, messages, kills), time.monotonic()
         customers.begin(plan(seed, messages))
         run_kills(cluster, customers, planned)
         seconds = time.monotonic() - began
         stuck += find_stuck(cluster, probes, model)
-        found = records.read(cluster, password, customers.sent, model, store, stuck)
+        found = records.read(cluster, password, customers.sent, model, store, bank, stuck)
     waits = sorted(each.answered_at - each.sent_at for each in found.messages if each.replies) or [0]
     print(f"\nSeed {seed}: {len(found.messages)} messages and {len(planned)} kills in {seconds:.0f} s")
     print(f"Wait for a reply: median {waits[len(waits) // 2]:.1f} s, longest {waits[-1]:.0f} s")
@@ -88,6 +90,8 @@ def run(folder, seed, messages, kills):
     _tally("Apologies", Counter(turn.trouble[:40] for turn in found.turns if turn.trouble))
     _tally("Orders", Counter(order.store for order in found.orders))
     _tally("Cancellations", Counter(order.store for order in found.orders if order.cancellations))
+    print(f"Transfers: {len(found.transfers)}")
+    _tally("Notices of them answered with", bank.notices)
     print(f"Unknown calls: {len([*checks.unknown_calls(found)])}")
     print(f"Receipts: {sum(map(len, found.chains.values()))} in {len(found.chains)} chains\n")
     faults = checks.faults(found)

@@ -136,6 +136,24 @@ def broken_chains(records):
             yield name
 
 
+def miscounted_payments(records):
+    """Finds transfers that were not counted exactly once, and orders whose sum is not that of theirs."""
+    made, counted, sums = Counter(records.transfers), Counter(records.payments), Counter()
+    yield from (reference for reference, _, _ in (made - counted) + (counted - made))
+    for _, number, amount in records.transfers:
+        sums[number] += amount
+    yield from (f"order {number}" for number, paid in records.paid.items() if paid != sums[number])
+
+
+def payments_without_one_receipt(records):
+    targets = (
+        said["action"].get("target", {}) for name in records.chains for said, _ in _signed(records, name)
+    )
+    signed = Counter(each.get("resource") for each in targets if each.get("system") == "order.pay")
+    made = Counter(f"order:{number}" for _, number, _ in records.transfers)
+    return [*(made - signed), *(signed - made)]
+
+
 def stuck_workers(records):
     return records.stuck
 
@@ -150,6 +168,8 @@ def signs_of_empty_run(records):
     )
     stores = {order.store for order in records.orders}
     yield from (f"no order in {store}" for store in ("builtin", "haravan") if store not in stores)
+    if not records.transfers:
+        yield "no order was paid"
 
 
 CHECKS = {
@@ -165,6 +185,8 @@ CHECKS = {
     "actions kept from the customer": unreported_actions,
     "unknown calls not in the Inbox": hidden_unknowns,
     "broken chains": broken_chains,
+    "payments miscounted": miscounted_payments,
+    "payments without one receipt": payments_without_one_receipt,
     "stuck workers": stuck_workers,
     "signs of an empty run": signs_of_empty_run,
 }

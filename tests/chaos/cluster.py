@@ -64,14 +64,14 @@ class Cluster(Supervisor):
         super().start(program)
         self._named[program.name] = self._services[-1]
 
-    def open(self, store_url):
-        """Starts everything. Returns the shop's API key and a merchant's password."""
+    def open(self, store_url, bank_url):
+        """Starts everything. Returns the shop's API key, a merchant's password and the notices' path."""
         for folder in (self.logs, self._servers.root, self._servers.sockets):
             folder.mkdir(mode=0o700)
         programs.install(self)
         programs.start_broker(self, self._servers)
         postgres.start(self, self._servers, durable=True)
-        set_up = self._program("set-up", "front", "tests.chaos.shop", store_url)
+        set_up = self._program("set-up", "front", "tests.chaos.shop", store_url, bank_url)
         credentials = json.loads(self.run(set_up, "Could not set up the shop", private=True))
         for machine in "ab":
             self.start(self._program(f"signer-{machine}", machine, "console", "signer"))

@@ -64,7 +64,8 @@ def plan(seed, total):
 
 
 class Customers:
-    def __init__(self, url, key):
+    def __init__(self, url, key, bank):
+        self._bank = bank
         self._host, self._key = urlsplit(url).netloc, key
         self.sent, self.setbacks, self._threads = [], Counter(), []
 
@@ -74,7 +75,7 @@ class Customers:
 
     def begin(self, conversations, at_once=AT_ONCE):
         waiting = iter(conversations)
-        self._threads += [_started(self._take_from, waiting) for _ in range(at_once)]
+        self._threads += [started(self._take_from, waiting) for _ in range(at_once)]
 
     def _take_from(self, waiting):
         for conversation in waiting:
@@ -83,12 +84,13 @@ class Customers:
                 sending = []
                 for message in group:
                     _word(message, number)
-                    sending.append(_started(self._send, message))
+                    sending.append(started(self._send, message))
                     time.sleep(0.03)
                 for thread in sending:
                     thread.join()
                 told = " ".join(reply for message in group for reply in message.replies)
                 number = next(iter(re.findall(r"Order (\d+) is placed", told)), number)
+                self._bank.pay_as_told(told)
 
     def _send(self, message):
         message.sent_at = time.monotonic()
@@ -136,7 +138,7 @@ def _word(message, number):
     }.get(message.kind, message.kind)
 
 
-def _started(work, *arguments):
+def started(work, *arguments):
     thread = threading.Thread(target=work, args=arguments, daemon=True)
     thread.start()
     return thread

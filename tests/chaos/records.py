@@ -28,6 +28,11 @@ RECEIPTS = """
     ORDER BY receipt.id
 """
 ORDERS = "SELECT number::text, name, placed_by::text, (status = 'cancelled')::int FROM agents_order"
+PAYMENTS = """
+    SELECT split_part(p.reference, ' ', 2), o.number::text, p.amount::int
+    FROM agents_payment p LEFT JOIN agents_order o ON o.id = p.order_id
+"""
+PAID = "SELECT number::text, paid::int FROM agents_order"
 UNKNOWN_OUTCOMES = "SELECT d.id, c.uid::text FROM agents_doubt d JOIN agents_call c ON c.id = d.call_id"
 
 
@@ -67,9 +72,12 @@ class Records:
     public_key: str
     in_inbox: set  # The calls that a merchant is shown.
     stuck: list  # The workers that took no message after the last kill.
+    transfers: list  # As the bank made them: its reference, the order's number and the amount.
+    payments: list  # The same, as Keepword has them.
+    paid: dict  # By the order's number.
 
 
-def read(cluster, password, messages, model, store, stuck):
+def read(cluster, password, messages, model, store, bank, stuck):
     chains = defaultdict(list)
     with psycopg.connect(cluster.database_url) as database:
         database.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
@@ -79,13 +87,17 @@ def read(cluster, password, messages, model, store, stuck):
             chains[name].append(Receipt(line, content))
         lengths = dict(database.execute("SELECT name, length FROM audit_chain").fetchall())
         calls = dict(database.execute(UNKNOWN_OUTCOMES).fetchall())
+        payments, paid = database.execute(PAYMENTS).fetchall(), dict(database.execute(PAID).fetchall())
     for pk, order in store.orders.items():
         number, buyer = order["name"].removeprefix("#"), order["shipping_address"]["name"]
         orders.append(
             Order("haravan", number, buyer, order["note_attributes"][0]["value"], store.cancellations[pk])
         )
     shown = {calls[unknown_outcome] for unknown_outcome in _inbox(cluster.url, password)}
-    return Records(messages, model.failures, turns, orders, chains, lengths, cluster.public_key, shown, stuck)
+    money = (bank.transfers, payments, paid)
+    return Records(
+        messages, model.failures, turns, orders, chains, lengths, cluster.public_key, shown, stuck, *money
+    )
 
 
 def _text(content):

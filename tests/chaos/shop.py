@@ -10,19 +10,21 @@ import django
 from django.core.management import call_command
 
 from tests.servers.haravan import TOKEN
+from tests.servers.payments import ACCOUNT, SECRET, SePay
 
 SHOP, MERCHANT = "teas", "merchant@teas.test"
 CATALOGUE = b"""SKU,Name,Description,Price,Stock
-T-1,Lotus Tea,Green tea scented with lotus.,$12.50,1000000
-T-2,Jasmine Tea,Green tea scented with jasmine.,$9.00,1000000
-T-3,Clay Teapot,Holds four cups.,$30.00,1000000
+T-1,Lotus Tea,Green tea scented with lotus.,125000,1000000
+T-2,Jasmine Tea,Green tea scented with jasmine.,90000,1000000
+T-3,Clay Teapot,Holds four cups.,300000,1000000
 """
 
 
-def create(store_url):
+def create(store_url, bank_url):
     from agents.connectors import connections
     from agents.connectors.registry import all_connectors
     from agents.runtime.agent_settings import Profile, create_agent
+    from agents.store.terms import Terms, save_terms
     from console import apikeys, installation, members
     from console.changes import SYSTEM
     from console.models import Role
@@ -30,22 +32,28 @@ def create(store_url):
 
     shop, password = installation.create_shop(SYSTEM, SHOP, "Teas"), secrets.token_hex(10)
     members.set_role(SYSTEM, shop, members.create_user(MERCHANT, password), Role.MERCHANT)
+    shop.currency = "VND"
+    shop.save()
+    bank = {"bin": "970436", "number": ACCOUNT, "holder": "TEAS"}
+    save_terms(SYSTEM, shop, Terms(country="VN", ways_to_pay=["bank_transfer"], bank=bank))
     sync.import_file(SYSTEM, shop, "catalogue.csv", CATALOGUE)
     while embedding_queue.run_next_batch():
         pass
     create_agent(SYSTEM, shop, "builtin", Profile(name="Built-in"))
     agent = create_agent(SYSTEM, shop, "haravan", Profile(name="Haravan"))
-    installation.set_private_hosts(SYSTEM, [urlsplit(store_url).netloc])
+    installation.set_private_hosts(SYSTEM, [urlsplit(each).netloc for each in (store_url, bank_url)])
     form = all_connectors()["haravan"].form
     initial = {name: field.initial for name, field in form.base_fields.items() if field.initial is not None}
     filled = form(initial | {"address": f"{store_url}/com", "token": TOKEN})
     assert filled.is_valid(), filled.errors
     connections.save(SYSTEM, shop, "haravan", "haravan", filled.cleaned_data, [agent])
-    return apikeys.create(SYSTEM, shop, Role.MERCHANT, "Customers"), password
+    typed = {"url": bank_url, "account": ACCOUNT, "secret": SECRET, "key": SePay.key}
+    sepay = connections.save(SYSTEM, shop, "sepay", "sepay", typed)
+    return apikeys.create(SYSTEM, shop, Role.MERCHANT, "Customers"), password, f"/pay/notices/{sepay.uid}"
 
 
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
     django.setup()
     call_command("migrate", verbosity=0, skip_checks=True)
-    print(json.dumps(create(sys.argv[1])))
+    print(json.dumps(create(*sys.argv[1:])))

@@ -32,14 +32,15 @@ SOUND = {
     "m9": ("c3", "ask", "We have lotus tea. (ref m9)", ""),
 }
 ORDERS = [Order("builtin", "1001", "m1", "call-m2", 1), Order("haravan", "7", "m5", "call-m6", 0)]
+TRANSFER = ("FT1", "1001", 500)
 
 
 def sign(chain, statements):
     previous = None
-    for sequence, (action, target, call, runtime) in enumerate(statements, 1):
+    for sequence, (action, target, call, runtime, *subjects) in enumerate(statements, 1):
         usual = {"principal": "did:keepword:customer:1", "risk": Risk.LOW, "status": Status.SUCCESS}
         told = {"action": action, "target": target, "correlation_id": call, "runtime": runtime}
-        statement = Statement(parameters_hash=sha256(b"{}"), **usual, **told)
+        statement = Statement(parameters_hash=sha256(b"{}"), subjects=tuple(subjects), **usual, **told)
         signed = issue(
             statement, ChainPosition(chain, "did:agent:teas", sequence, previous), KEY, datetime.now(UTC)
         )
@@ -47,7 +48,7 @@ def sign(chain, statements):
         yield Receipt(signed.line, b"{}")
 
 
-def run(signed=tuple(SOUND), trouble=None, **changed):
+def run(signed=tuple(SOUND), trouble=None, receipts_of_payment=1, **changed):
     """`signed` has the messages whose receipts are written, in that order."""
     script, messages, turns, statements = SOUND | changed, [], [], defaultdict(list)
     for at, (ref, (name, kind, reply, _)) in enumerate(script.items()):
@@ -59,10 +60,14 @@ def run(signed=tuple(SOUND), trouble=None, **changed):
         name, (tool, *statuses) = script[ref][0], script[ref][3].split(" ")
         statements[name] += [("data.api.write", tool, f"call-{ref}", {"call_status": s}) for s in statuses]
         statements[name].append(("org.keepword.message.reply", "api", None, {"turn": f"turn-{ref}"}))
+    statements["shop"] = [("data.api.write", "order.pay", None, {}, "order:1001")] * receipts_of_payment
     chains = {name: [*sign(name, each)] for name, each in statements.items()}
     lengths = {name: len(receipts) for name, receipts in chains.items()}
     key = public_pem(KEY.verify_key)
-    return Records(messages, Counter(), turns, ORDERS, chains, lengths, key, {"call-m6", "call-m8"}, [])
+    money = ([TRANSFER], [TRANSFER], {"1001": 500})
+    return Records(
+        messages, Counter(), turns, ORDERS, chains, lengths, key, {"call-m6", "call-m8"}, [], *money
+    )
 
 
 def but(ref, kind=None, reply=None, call=None, **more):
@@ -139,9 +144,17 @@ DOCTORED = {
         lambda: last("chains", lambda each: [replace(each, content=b"[]")]),
         lambda: replace(run(), chains=run().chains | {"c0": run().chains["c0"][:-1]}),
     ],
+    "payments miscounted": [
+        lambda: replace(run(), payments=[]),
+        lambda: replace(run(), payments=[TRANSFER] * 2),
+        lambda: replace(run(), payments=[("FT1", None, 500)]),
+        lambda: replace(run(), paid={"1001": 1000}),
+    ],
+    "payments without one receipt": [lambda: run(receipts_of_payment=0), lambda: run(receipts_of_payment=2)],
     "stuck workers": [lambda: replace(run(), stuck=["worker-a"])],
     "signs of an empty run": [
         lambda: replace(run(), orders=ORDERS[:1]),
+        lambda: replace(run(), transfers=[]),
         lambda: but("m4", reply=checks.UNSURE),
         lambda: run(m0=("c0", "ask", checks.APOLOGY, ""), m9=("c3", "ask", "Eh?", "")),
     ],

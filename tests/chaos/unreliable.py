@@ -1,17 +1,24 @@
-"""The model and the connected store, misbehaving as the seed says, and keeping their own records."""
+"""The model, the store and the bank, which misbehave as the seed says and keep their own records."""
 
 import json
 import re
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 from random import Random
 
+import httpx2
+
 from tests.chaos.cluster import MODEL_TIMEOUT
+from tests.chaos.customers import PATIENCE_SECONDS, started
 from tests.servers.haravan import Haravan
 from tests.servers.models import ModelServer, Raw, Say, call
+from tests.servers.payments import SePay
 
 MOODS = {"well": 86, "error": 7, "hang": 1, "lie": 3, "stutter": 3}  # Of each hundred requests.
+ADDRESS = "12 Le Loi, District 1, Ho Chi Minh City"
+ASKED_TO_PAY = re.compile(r"Order (\d+) is placed.*\nPay ([\d.]+) ₫.*\n.*with the note (\w+)")
 HOPELESS = 0.01  # The share of messages for which the model fails every time.
 # Each eight writes are these and one that hangs, with or without effect.
 WRITES = (*[None] * 5, "server_error", "done_but_error")
@@ -65,7 +72,7 @@ def _wanted(text, ref):
         return call("cancel_order", number=number[1])
     if product := re.search(r"buy 2 of (.+?) \(", text):
         items = [{"product": product[1], "quantity": 2}]
-        return call("create_order", items=items, name=ref, phone="0912345678", address="1 Le Loi")
+        return call("create_order", items=items, name=ref, phone="0912345678", address=ADDRESS)
     return call("search_knowledge", query="tea")
 
 
@@ -90,3 +97,38 @@ class Store(_Crowded, Haravan):
     def done_but_error(self):
         self.answer(self.requests[-1])
         return self.server_error()
+
+
+class Bank(_Crowded, SePay):
+    """Pays each order that a customer is asked to, whole or in halves, and sends every notice three times."""
+
+    def __init__(self, seed):
+        super().__init__()
+        self._seed, self.notice_url = seed, None
+        self.transfers = []  # The bank's reference, the order's number and the amount.
+        self.notices = Counter()  # By what became of each attempt.
+
+    def pay_as_told(self, told):
+        for number, total, note in ASKED_TO_PAY.findall(told):
+            parts = Random(f"{self._seed} {number}").choice([1, 2])
+            amount, bodies = int(total.replace(".", "")) // parts, []
+            with self.lock:
+                for _ in range(0 if any(each[1] == number for each in self.transfers) else parts):
+                    bodies.append(self.pay(note, amount).body)
+                    self.transfers.append((self.transactions[-1]["referenceCode"], number, amount))
+            for thread in [started(self._notify, body) for body in bodies * 3]:
+                thread.join()
+
+    def _notify(self, body):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            status, headers = "no connection", self.signed(body).headers
+            with suppress(httpx2.HTTPError):
+                answer = httpx2.post(
+                    self.notice_url, content=body, headers=headers, timeout=30, trust_env=False
+                )
+                status = answer.status_code
+            self.notices[status] += 1
+            if status == 200:
+                return
+            time.sleep(0.5)

@@ -8,6 +8,7 @@ from datetime import datetime
 from uuid import UUID
 
 from agents.base.voice import IN_ENGLISH, Voice
+from agents.channels.webchat.payment import PaymentCard, orders_to_pay, payment_card
 from agents.channels.webchat.products import ProductCard, product_cards
 from agents.channels.webchat.words import Words
 from agents.models import Approval, Call, Conversation, Turn
@@ -58,6 +59,7 @@ class Exchange:
     by_staff: bool = False
     products: tuple[ProductCard, ...] = ()
     cards: tuple[Card, ...] = ()
+    payment: PaymentCard | None = None
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,15 @@ def transcript_of(conversation: Conversation) -> Transcript:
     turns = [*with_details(conversation.turns.order_by("-id"))[:SHOWN_TURNS]][::-1]
     asked = {each.pk: each for turn in turns for each in cards.asked_in(turn.calls)}
     shops_own, exchanges = shop_voice(conversation.agent.shop), list[Exchange]()
+    to_pay = orders_to_pay(conversation.agent.shop_id, turns)
     for turn in turns:
         # The message of any other kind of turn is a note for the model or for staff.
         exchanges.append(Exchange(turn.uid, turn.text if turn.kind == Turn.Kind.MESSAGE else ""))
         if turn.answered_at and not turn.message.is_erased:
             exchanges[-1] = _with_reply(exchanges[-1], turn, _layout(turn, exchanges), shops_own, asked)
+            if order := to_pay.get(turn.uid):
+                voice = shops_own.speaking(_layout(turn, exchanges).language)
+                exchanges[-1] = replace(exchanges[-1], payment=payment_card(order, voice))
     with_staff = bool(conversation.taken_by)
     return Transcript(
         _with_buttons_last(exchanges), not (with_staff or all(t.answered_at for t in turns)), with_staff

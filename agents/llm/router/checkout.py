@@ -18,6 +18,7 @@ from agents.llm.router.phrases import DetailName, ProblemReply, Reply
 from agents.llm.router.products import best_matches
 from agents.llm.router.quantities import bare_number, place_in_list, take_quantity
 from agents.llm.router.text import is_empty, tidy, without
+from agents.store.dues import how_to_pay
 from agents.store.proposals import WAYS_TO_PAY
 from agents.store.reports import Choice, Found, OrderReport, Problem
 from agents.store.terms import DETAILS, PaymentMethod
@@ -155,6 +156,7 @@ def place(items: Sequence[Arguments], details: Details, voice: Voice, tools: Too
         placed = Reply.PLACED.say(
             voice, number=str(order.number), contents=order.contents, total=Money.of(order.total)
         )
+        placed += voice.say(how_to_pay(order))
         delivery = ", ".join(filter(None, [order.name, order.phone, order.address]))
         return f"{placed}\n{Reply.DELIVER_TO.say(voice, details=delivery)}" if delivery else placed
     if draft := Draft.of(outcome):

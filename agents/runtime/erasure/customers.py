@@ -82,6 +82,7 @@ def erase(actor: Actor, customer: Principal) -> ErasureCounts:
         _blank_turns(conversation, turns)
     for theirs in (Memory.objects.filter(pk__in=found.memories), customer.ownerships, customer.guesses):
         theirs.all().delete()
+    _forget_payment_notes(customer, found)
     _forget_proofs(customer, found)
     _blank_customer(customer, found)
     announce(customer.shop, actor, "customer.erase", customer.actor.id, N_(f"erased customer {customer.pk}"))
@@ -168,6 +169,12 @@ def _forget_questions(customer: Principal, found: PersonalData) -> None:
     questions.dismiss(customer.shop, *(turn.text for turn in turns))
     asked = customer.shop.questions
     asked.filter(pk__in=[each.pk for each in asked.all() if found.mentions.are_in(each.text)]).delete()
+
+
+def _forget_payment_notes(customer: Principal, found: PersonalData) -> None:
+    """Blank the notes of unmatched payments that name the customer. No other payment keeps its note."""
+    noted = customer.shop.payments.exclude(note="")
+    noted.filter(pk__in=[each.pk for each in noted if found.mentions.are_in(each.note)]).update(note=ERASED)
 
 
 def _forget_proofs(customer: Principal, found: PersonalData) -> None:

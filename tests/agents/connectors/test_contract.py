@@ -15,6 +15,7 @@ from audit.models import Content, Receipt
 from console.errors import Refusal
 from console.models import Problem
 from tests.agents.connectors import cases
+from tests.servers.payments import PAYMENT_PROVIDERS
 from tests.servers.provider import Reply
 
 CASES = [import_module(f"{cases.__name__}.{each.name}").CASE for each in pkgutil.iter_modules(cases.__path__)]
@@ -44,7 +45,7 @@ def connection(case, server, connect):
 
 def test_every_connector_that_speaks_http_has_a_case():
     speaking = {kind for kind, each in all_connectors().items() if issubclass(each, HttpConnector)}
-    assert speaking == {case.kind for case in CASES}
+    assert speaking == {case.kind for case in CASES} | PAYMENT_PROVIDERS.keys()
 
 
 @every

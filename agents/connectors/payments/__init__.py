@@ -1,0 +1,1 @@
+"""Connectors to the providers that report a shop's payments."""
