@@ -198,7 +198,7 @@ def test_every_store_filters_variants_and_says_when_it_compared_only_some(kind, 
     assert [each["sku"] for each in shirt["variants"]] == ["AT-DEN-L"]
     assert run("search_products", query="áo thun", min_price="200k", in_stock=True).data["is_nearest"]
     cheapest = run("search_products", sort="cheapest")
-    assert (titles(cheapest), "compared" in cheapest.summary) == (["Lotus Tea", "Áo thun"], False)
+    assert (titles(cheapest), "compared" in cheapest.summary) == (["Lotus Tea", "Áo thun cổ tròn"], False)
     monkeypatch.setattr("agents.tools.search_products.MAX_COMPARED", 1)
     assert "others may fit better" in run("search_products", sort="cheapest").summary
 
