@@ -37,7 +37,7 @@ class News(Phrases):
     FULFILLED = "The shop has marked your order {number} as fulfilled."
 
 
-class Step:
+class LockedOrder:
     """A locked order, on which a member of staff is working."""
 
     def __init__(self, actor: Actor, order: Order, conversations: list[Conversation]) -> None:
@@ -51,12 +51,12 @@ class Step:
 
 
 @contextmanager
-def working_on(actor: Actor, order: Order) -> Iterator[Step]:
+def working_on(actor: Actor, order: Order) -> Iterator[LockedOrder]:
     """Open a transaction, and lock the conversations that hear of an order and then the order itself."""
     with transaction.atomic():
         conversations = [each.lock() for each in _conversations_about(order)]
         orders.lock(order)
-        yield Step(actor, order, conversations)
+        yield LockedOrder(actor, order, conversations)
 
 
 def require_unchanged(order: Order, events_seen: int) -> None:

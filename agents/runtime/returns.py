@@ -96,7 +96,7 @@ def record_refund(actor: Actor, order: Order, amount: Decimal) -> None:
             most = money(order.refundable, order.currency)
             raise Refusal(f"A refund cannot be more than was paid. Enter at most {most}.")
         if order.status not in (*Order.OPEN, Order.Status.CANCELLED):
-            order.credited = min(order.credited + max(amount - order.refund_due, 0), order.total)
+            order.credited = min(order.credited + max(amount - order.refund_due, Decimal(0)), order.total)
         order.refunded += amount
         orders.add_event(order, Kind.REFUNDED, actor.label, amount)
         news = News.REFUNDED.message(

@@ -176,6 +176,7 @@ def test_every_store_reports_products_and_orders_alike(kind, store, run):
     assert (told[0].summary.replace(real, unreal), told[0].data) == (told[1].summary, told[1].data)
     assert run("cancel_order", by=f"api:{BUYER_ID}", number=real).data["state"] == "cancelled"
     assert (run("cancel_order", number=real).data, server.effects) == ({"problem": "already_cancelled"}, 1)
+    assert run("request_return", number=real).data == {"problem": "returns_need_a_person"}
 
 
 @pytest.mark.parametrize("kind", ["tiktok_shop", "haravan"])
