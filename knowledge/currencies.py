@@ -9,6 +9,7 @@ from statistics import median
 
 from babel.core import get_global
 from babel.numbers import get_territory_currencies
+from django.db.models import Min
 
 from console.changes import Actor, announce
 from console.models import Shop
@@ -18,6 +19,7 @@ from knowledge.layouts.findings import quoted
 from knowledge.layouts.mapping import Mapping
 from knowledge.layouts.names import is_vietnamese
 from knowledge.layouts.prices import SHARED_SIGNS
+from knowledge.models import Record
 from knowledge.money import has_cents
 
 SAMPLE = 50
@@ -83,8 +85,9 @@ def without_misfits(entries: Sequence[Entry], currency: str) -> tuple[Sequence[E
 
 def bare_prices(shop: Shop) -> list[Variant]:
     """Return the variants whose prices state no currency, from a sample of each source's products."""
-    products = shop.records.filter(live=True, kind=Kind.PRODUCT).only("data")
-    sample = [*products.order_by("pk")[:SAMPLE], *products.order_by("source", "pk").distinct("source")]
+    products = Record.objects.filter(shop=shop, live=True, kind=Kind.PRODUCT)
+    firsts = products.values("source").annotate(first=Min("pk")).order_by().values("first")
+    sample = [*products.only("data").order_by("pk")[:SAMPLE], *products.only("data").filter(pk__in=firsts)]
     return [each for each in _priced(record.entry for record in sample) if not each.currency]
 
 
