@@ -19,7 +19,7 @@ from console.text import N_
 
 FIGURES: dict[str, type] = {N_("total"): Decimal, N_("quantity"): Decimal, N_("product"): str}
 QUOTE_FIGURES = FIGURES | {N_("discount"): Decimal, N_("payment"): str}
-CHANGE = N_("changes")
+CHANGE = N_("change")
 """The figure that lists what a change touches: any of items, name, phone, address and payment."""
 WAYS_TO_PAY = {
     PaymentMethod.CASH: phrase("cash on delivery"),

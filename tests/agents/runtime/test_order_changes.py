@@ -115,7 +115,7 @@ def test_a_waiting_change_gives_way_only_to_one_of_the_same_part(rule, change, o
     change(quantity=4)
     change("Add 1 more", quantity=5)
     change("Send it to Mai instead", name="Mai")
-    assert [each.proposal.figures["changes"] for each in waiting()] == ["items", "name"]
+    assert [each.proposal.figures["change"] for each in waiting()] == ["items", "name"]
     approve()
     assert "5 × Shirt" in waiting().get().wording.detail  # Staff had seen the new name with 2.
     approve()
