@@ -18,6 +18,7 @@ GUESS_SCORE = 0.5
 LISTED_SCORE = 0.8  # What listed words must add, since Vietnamese names and sentences are shaped alike.
 BESIDE_ADDRESS = 2  # The score by which a message with an address in it is also a sentence.
 
+_PHONE = re.compile(r"(?<![\d.,])0(?:[ .]?\d){9}")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -38,7 +39,7 @@ def guess_language(text: str, default: str) -> str | None:
     text = _without_greetings(text, [ENGLISH])
     code = _best(text)
     by_words = code if code and _scores(text, by_shape=False)[code] >= LISTED_SCORE else None
-    if _has_address(text):
+    if _has_address(text) or _PHONE.search(text):
         # An order beside an address is a hint. Vietnamese lists the words of addresses too.
         return None if by_words == VIETNAMESE else by_words
     greeted = (code for code in language_codes() if _listed("greetings", code).search(text))

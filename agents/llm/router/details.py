@@ -30,6 +30,7 @@ _GAP = re.compile(r" {7}\W{0,3}$")  # Where a detail was taken out.
 _NAME = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+){0,4}")
 _ALSO_A_WORD = re.compile(r"(?i)\b(?:huy|dung|[dđ][aạ]t)\b")
 _PIECES = re.compile(r"\n| {7,}|(?<=\w{3})\. ")
+_LABELLED_DIGITS = re.compile(r": *\d+\b")
 _SHORT_PHONE = re.compile(r"(?<![\w/])0\d{3,}\b|^\d{3,}$")
 _SENTENCE_END = re.compile(r"[\n;!?]|(?<=\w{4})\.(?= |$)|(?<=\d)\.(?= \D|$)")
 
@@ -82,7 +83,7 @@ def _labels(text: str, lexicon: Lexicon, asked: bool) -> list[tuple[int, int, st
     introductions = lexicon.introduction.finditer(text)
     found += [(*match.span(), "name") for match in introductions if text[match.end() + 1 :][:2].istitle()]
     for match in lexicon.phone_label.finditer(text):
-        if _phone(text[match.end() :].lstrip(" :.")):
+        if _phone(text[match.end() :].lstrip(" :.")) or _LABELLED_DIGITS.match(text, match.end()):
             found.append((*match.span(), "phone"))
     if not any(kind == "phone" for _, _, kind in found):
         numbers = [*_PHONE.finditer(text), *(_ANY_PHONE.finditer(text) if asked else ())]
@@ -100,7 +101,9 @@ def _value(kind: str, text: str, lexicon: Lexicon) -> str:
     """Return the beginning of the text that belongs to the label before it."""
     start = len(text) - len(text.lstrip(" :."))
     if kind == "phone":
-        return text[: start + len(phone)] if (phone := _phone(text[start:])) else ""
+        if phone := _phone(text[start:]):
+            return text[: start + len(phone)]
+        return digits[0] if (digits := _LABELLED_DIGITS.match(text)) else ""
     ends = [_SENTENCE_END.search(text, start), lexicon.firm_order.search(text), lexicon.wish.search(text)]
     if kind == "name":
         name = _NAME.match(text, start)

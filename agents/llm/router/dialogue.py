@@ -19,6 +19,7 @@ from agents.llm.router.quantities import bare_number
 from agents.llm.router.questions import Answerer
 from agents.llm.router.text import without
 from agents.store.reports import Problem
+from agents.store.terms import DETAILS
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,8 @@ class Dialogue:
 
     def _handle_request(self) -> str:
         parsed, voice = self.parsed, self.voice
+        if summary := self._order_by_details():
+            return summary
         match parsed.intent:
             case Intent.ORDER:
                 return self._order(parsed) or self._answer_question()
@@ -193,6 +196,17 @@ class Dialogue:
         items = requested_items(text, self.state.focus, parsed.lexicon, self.tools)
         is_order = items and all(item.is_clear and item.quantity.count for item in items)
         return self._place([item.arguments() for item in items], details) if is_order else None
+
+    def _order_by_details(self) -> str | None:
+        """Take a phone number and an address as an order for the one product shown, if it gets confirmed."""
+        parsed, state = self.parsed, self.state
+        is_free = len(state.focus) == 1 and not (state.draft or state.unconfirmed or state.waiting)
+        is_plain = parsed.intent in (Intent.QUESTION, Intent.DETAILS) and not self._is_asking()
+        if not (is_free and is_plain and "create_order" in self.tools.confirmed):
+            return None
+        details, _ = take_details(parsed.text, parsed.lexicon, asked=DETAILS)
+        item: Arguments = {"product": state.focus[0].product.title, "variant": state.focus[0].variant}
+        return self._place([item], details) if details.keys() >= {"phone", "address"} else None
 
     def _order(self, parsed: ParsedMessage) -> str | None:
         """Place the order that the message asks for. None if it turns out to be no order."""

@@ -80,9 +80,9 @@ def _changed_items(
     ]
     line = lines[0] if len(lines) == 1 else meant[0] if len(meant) == 1 else None
     wanted = requested_items(words, [each.subject for each in ([line] if line else lines)], lexicon, tools)
-    if not wanted or not all(each.is_known for each in wanted):
-        option = tidy(words[skip(words, lexicon.opener) :])
-        is_option = len(lines) == 1 and lexicon.an_option.match(option)
+    option = tidy(words[skip(words, lexicon.opener) :])
+    is_option = len(lines) == 1 and lexicon.an_option.match(option)
+    if not wanted or not all(each.found if is_option else each.is_known for each in wanted):
         return [items[0] | {"variant": tidy(without(option, lexicon.padding))}] if is_option else None
     if lexicon.addition.search(parsed.text):
         return _with_additions(lines, wanted)

@@ -174,7 +174,7 @@ LEXICON = Lexicon(
     or_less=pattern("(?:or|and) (?:less|under|below|cheaper)|max|budget|tops|at most"),
     or_more=pattern("(?:or|and) (?:more|over|above|up)"),
     measure=pattern("aged?|kids?|child(?:ren)?|sizes?|weigh[st]?|length|days?"),
-    cheapest=pattern("cheapest|least expensive|lowest.priced?|most affordable"),
+    cheapest=pattern("cheapest|least expensive|lowest.priced?|most affordable|cheap(?= [a-z])"),
     dearest=pattern("most expensive|dearest|priciest|highest.priced?"),
     in_stock=pattern("in stock|available"),
     budget=pattern("my budget|budget|spend|recommend|suggest|good|best|nice|find|with|but|take|pair of"),

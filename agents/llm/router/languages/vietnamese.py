@@ -112,7 +112,7 @@ LEXICON = Lexicon(
     ),
     quantity_label=pattern("số lượng|sl"),
     padding=pattern(f"""{_THANKS}|(?:{_COUNTERS}|loại|mẫu) (?:này|đó|ấy|kia)|(?:có )?{_OK_TO}
-        {_SHOP} ơi|(?:bạn|vậy|em|anh|chị){_END}
+        ^ *\\w+ (?!do|nay)(?:đó|này)|{_SHOP} ơi|(?:bạn|vậy|em|anh|chị){_END}
         (?:cho|giúp|giùm|dùm|hộ) (?:mình|tôi|tui|em|anh|chị)|giúp|giùm|dùm|{_PARTICLES}|{_COUNTERS}
         {any_word("dạ vâng ok này nó thêm và ngay mã lấy")}"""),
     accessory=pattern(
@@ -137,7 +137,7 @@ LEXICON = Lexicon(
     or_less=pattern("trở (?:xuống|lại)|đổ (?:lại|xuống)|quay đầu"),
     or_more=pattern("trở lên|đổ lên"),
     measure=pattern("bé|size|nặng|dài|cao"),
-    cheapest=pattern("(?:rẻ|thấp|mềm)(?: tiền)? nhất"),
+    cheapest=pattern("(?:rẻ|thấp|mềm)(?: tiền)? nhất|(?:nào|giá) rẻ(?! hơn)"),
     dearest=pattern("(?:đắt|mắc|giá cao)(?: tiền)? nhất"),
     in_stock=pattern("còn hàng|có sẵn|sẵn hàng"),
     budget=pattern("ngân sách|tầm|khoảng|trong|gợi ý|tốt|ổn|mà|thôi|lấy|con"),
@@ -146,7 +146,7 @@ LEXICON = Lexicon(
         (?:món )?quà(?: tặng)?|sinh nhật|gì(?: đó)?|sản phẩm|món|đồ(?! chơi| ngủ| bơi)|tặng"""),
     shop_terms=pattern("(?:free ?)?ship|giao|đơn|thanh toán|giảm giá|mã|bảo hành|trả góp|phí"),
     name_label=pattern(
-        f"(?:{_ME} )?(?:họ )?tên(?: (?:của )?(?:mình|tôi|em|người nhận))?(?: là| thành)?|người nhận(?: là)?"
+        f"(?:{_ME} )?(?:họ )?tên(?: (?:của )?(?:mình|tôi|em|người nhận))?(?: là| thành)?|người nhận(?: là)?|name(?=:)"
     ),
     introduction=pattern(f"{_ME} là"),
     recipient_label=pattern("cho"),
@@ -156,7 +156,7 @@ LEXICON = Lexicon(
     ),
     address_label=pattern(rf"""
         địa chỉ(?: (?:giao|nhận) hàng)?(?: (?:của )?(?:mình|tôi|em))?(?: là| ở| thành| sang)?
-        đ/?c(?= ?:| \d)|(?:mình|nhà) ở|về(?= \d[\w/-]* (?-i:[A-Z]))
+        (?:đ/?c|address)(?= ?:| \d)|(?:mình|nhà) ở|về(?= \d[\w/-]* (?-i:[A-Z]))
         (?:giao|ship|gửi|chuyển)(?: hàng)?(?: {_FOR_ME})? (?:đến|tới|về|qua|tại|ở)(?: địa chỉ)?"""),
     note_label=pattern("ghi chú|lưu ý"),
     remark=pattern(r"(?<=[,.] )(?:thanh toán|giao giờ|giao buổi|gói quà)[\w ]*"),
@@ -174,7 +174,9 @@ LEXICON = Lexicon(
     no_code=pattern(f"(?:{_NOT}(?: cần| dùng| áp)*|bỏ(?: qua)?|khỏi) mã(?: giảm giá)?"),
     go_on=pattern(f"{_NOT} cần|(?:cứ|vẫn) (?:đặt|mua|lấy)|đặt (?:luôn|đi|tiếp)|tiếp tục|bỏ qua"),
     ways_to_pay={
-        "bank_transfer": pattern(f"{_PAY_BY}(?:chuyển khoản(?: ngân hàng| trước)?|ck|(?:quét )?(?:mã )?qr)"),
+        "bank_transfer": pattern(
+            f"{_PAY_BY}(?:(?<!báo )chuyển khoản(?: ngân hàng| trước)?|ck|(?:quét )?(?:mã )?qr)"
+        ),
         "cash_on_delivery": pattern(f"{_PAY_BY}(?:(?:ship )?cod|tiền mặt|khi nhận(?: hàng)?)"),
         "card": pattern(f"{_PAY_BY}(?:quẹt thẻ|(?:(?<=bằng )|(?!the))thẻ(?: tín dụng| visa)?|visa)"),
     },
