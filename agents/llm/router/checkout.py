@@ -36,7 +36,8 @@ def supplied_details(draft: Draft, known: Details, parsed: ParsedMessage) -> Det
     is_plain = parsed.intent in (Intent.QUESTION, Intent.DETAILS) and not is_asking(text, lexicon)
     is_change = lexicon.addition.search(text) or lexicon.correction.search(text)
     details, rest = take_details(text, lexicon)
-    if draft.asks_for and (is_name or (is_plain and (details or not is_change))):
+    is_expected = draft.asks_for or "phone" in details
+    if is_expected and (is_name or (is_plain and (details or not is_change))):
         asked = {*draft.asks_for, *(each for each in DETAILS if each not in known and details)}
         details, rest = take_details(text, lexicon, asked=asked)
     if problem in CODE_PROBLEMS and "discount_code" not in details:

@@ -162,7 +162,7 @@ LEXICON = Lexicon(
     remark=pattern(r"(?<=[,.] )(?:thanh toán|giao giờ|giao buổi|gói quà)[\w ]*"),
     street=pattern("đường|phố|phường|quận|huyện|ngõ|hẻm|tp|q ?[0-9]+|hcm|hà nội|đà nẵng"),
     place=pattern(
-        r"^(?:số(?: nhà)?|chung cư|căn hộ|khu|thôn|ấp|xóm|xã|tổ|lô|kiệt|hẻm|(?:ngõ|quận|đường)(?! \w))"
+        r"^(?:số(?: nhà)?|chung cư|căn hộ|khu|thôn|ấp|xóm|xã|tổ|lô|kiệt|hẻm)"
         "|tp|hcm|tphcm|hà nội|đà nẵng|sài gòn|hồ chí minh|cần thơ|hải phòng"
     ),
     detail_name=pattern("sai(?: rồi)?|tên|sđt|số(?: điện thoại)?|địa chỉ|mới (?:đúng|phải)"),
