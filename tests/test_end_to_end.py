@@ -16,6 +16,7 @@ from tests.paths import SHARED_DATA
 from tests.servers.model_vendors import MODELS
 from tests.servers.models import ModelServer, Say, call
 
+DELIVERY = {"name": "Lan", "phone": "0912345678", "address": "12 Lê Lợi, Quận 1, TP.HCM"}
 CATALOGUES = SHARED_DATA / "catalogues"
 
 
@@ -49,9 +50,8 @@ def test_a_customer_orders_in_vietnamese_and_the_reference_sdk_accepts_the_expor
     talk = talker(stack)
 
     assert "690.000 ₫" in talk("lan", "Loa Sapa Mini giá bao nhiêu?")["reply"]
-    assert {"tool": "create_order", "status": "pending"} in talk("lan", "Cho mình đặt 2 loa Sapa Mini")[
-        "calls"
-    ]
+    assert "số điện thoại" in talk("lan", "Cho mình đặt 2 loa Sapa Mini")["reply"]
+    assert {"tool": "create_order", "status": "pending"} in talk("lan", ", ".join(DELIVERY.values()))["calls"]
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda _: talk("lan", "Đồng ý"), range(4)))
 
@@ -134,7 +134,7 @@ def test_each_provider_finishes_a_sale_that_its_worker_died_in(stack):
         return Say("Nobody hears this.")
 
     def buy(slug):
-        order = call("create_order", items=[{"product": "Braided Aux Cable", "quantity": 1}])
+        order = call("create_order", items=[{"product": "Braided Aux Cable", "quantity": 1}], **DELIVERY)
         search = call("search_products", query="aux cable")
         models[slug].script = [search, die, order, Say(), call("get_order")]
         talk = talker(stack, slug)

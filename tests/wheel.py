@@ -93,6 +93,7 @@ def try_main_job(web, keepword):
     assert "690.000" in say("How much is the Sapa Mini Speaker?")["reply"]
     assert "12.50" in say("How much is the Lotus Tea?")["reply"]
     say("I'll take two")
+    say("Lan, 0912345678, 12 Le Loi, Quan 1, TP.HCM")
     ordered = say("yes")
     assert {"tool": "create_order", "status": "succeeded"} in ordered["calls"], ordered
     Path("chain.jsonl").write_text(output_of(*keepword, "receipts", "export", ordered["chain_id"]))

@@ -8,7 +8,7 @@ from PIL import Image
 from playwright.sync_api import Browser, Page
 
 from tests.browser import chromium
-from tests.journeys.pages import chat, visit_as
+from tests.journeys.pages import DETAILS, chat, visit_as
 from tests.stack import Stack
 
 IMAGES = Path(__file__).parents[1] / "images"
@@ -42,7 +42,8 @@ def place_and_verify_order(browser: Browser, stack: Stack) -> None:
     with visit_as(browser, stack, "merchant", **WINDOW) as page:
         page.goto(f"{SHOP}/agents/support/")
         chat(page, "How much is the Sapa Mini Speaker?")
-        chat(page, "I'll take two").get_by_role("button", name="Place this order").click()
+        chat(page, "I'll take two")
+        chat(page, DETAILS).get_by_role("button", name="Place this order").click()
         reply = page.locator(".turn", has_text="is placed").locator(".reply")
         number = re.search(r"Order (\d+)", reply.inner_text())[1]
         save(page, "chat")
@@ -73,7 +74,7 @@ def require_approval(browser: Browser, stack: Stack) -> None:
         page.get_by_text("is published").wait_for()
 
         page.goto(f"{SHOP}/agents/support/?as=customer")
-        chat(page, "Order 1 Hoi An Turntable")
+        chat(page, f"Order 1 Hoi An Turntable. {DETAILS}")
         chat(page, "Yes")
     with visit_as(browser, stack, "merchant", **WINDOW) as page:
         page.goto(f"{SHOP}/inbox/")

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 AXE = (Path(__file__).parents[1] / "vendor/axe-core/axe.min.js").read_text()
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+DETAILS = "Lan, 0912345678, 12 Lê Lợi, Quận 1, TP.HCM"  # What the demo shop needs for an order.
 SESSIONS = {}  # Checking a password is slow on purpose, so each role does it once.
 
 expect.set_options(timeout=30_000)

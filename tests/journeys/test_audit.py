@@ -4,13 +4,15 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.journeys.pages import PHONE, accessibility_faults, chat, visit_as
+from tests.journeys.pages import DETAILS, PHONE, accessibility_faults, chat, visit_as
 
 
 def test_an_order_and_a_day_lead_to_the_story_and_a_spreadsheet(browser, stack):
     with visit_as(browser, stack, "operator") as page:
         page.goto("/shops/demo/agents/support/?as=customer&chat=audit")
-        chat(page, "Order 1 Delta Soundbar").get_by_role("button", name="Place this order").click()
+        chat(page, f"Order 1 Delta Soundbar. {DETAILS}").get_by_role(
+            "button", name="Place this order"
+        ).click()
         placed = page.locator(".turn", has_text="is placed").last.locator(".reply")
         number = re.search(r"Order (\d+)", placed.inner_text())[1]
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.journeys.pages import PHONE, accessibility_faults, chat, visit_as
+from tests.journeys.pages import DETAILS, PHONE, accessibility_faults, chat, visit_as
 
 SHOP = "/shops/demo"
 PAGES = [
@@ -22,7 +22,7 @@ def test_no_page_has_a_serious_accessibility_fault(browser, stack, device):
     faults = []
     with visit_as(browser, stack, "admin", **device) as page:
         page.goto(f"{SHOP}/agents/support/?as=customer&chat={device['color_scheme']}")
-        chat(page, "Order 1 Sapa Mini Speaker").locator(".call > summary").last.click()
+        chat(page, f"Order 1 Sapa Mini Speaker. {DETAILS}").locator(".call > summary").last.click()
         faults += accessibility_faults(page)
         chat(page, "yes")
         assert page.locator(".tabs").evaluate("tabs => tabs.scrollLeft") == 0  # The open tab is the first.

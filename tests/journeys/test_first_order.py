@@ -4,22 +4,23 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.journeys.pages import chat, visit_as
+from tests.journeys.pages import DETAILS, chat, visit_as
 
 CATALOGUE = "Tên sản phẩm;Giá;Tồn kho\r\nẤm trà Bát Tràng;450.000 ₫;8\r\nJasmine Green Tea;185.000 ₫;40\r\n"
-DETAILS = "Lan, 0912345678, 12 Lê Lợi, Quận 1, TP.HCM"
 
 
 def test_the_readmes_sale(browser, stack):
     with visit_as(browser, stack, "merchant") as page:
         page.get_by_role("link", name="Agents").click()
         page.get_by_role("link", name="Support").click()
-        page.get_by_role("button", name="New chat").click()
-        expect(chat(page, "Something for my dad, under 500k").locator(".reply")).to_contain_text("Pocket Radio")
-        chat(page, "I'll take the Walnut Headphone Stand")
+        page.get_by_role("link", name="New chat").click()
+        expect(chat(page, "Something for my dad, under 500k").locator(".reply")).to_contain_text(
+            "Pocket Radio"
+        )
+        chat(page, "I'll take the Saigon Pocket Radio in brown")
         chat(page, DETAILS)
         asked = chat(page, "Code WELCOME10, and I'll pay by bank transfer")
-        expect(asked.locator(".reply")).to_contain_text("Total: 281.000 ₫")
+        expect(asked.locator(".reply")).to_contain_text("Total: 371.000 ₫")
         asked.get_by_role("button", name="Place this order").click()
         placed = page.locator(".turn", has_text="is placed").locator(".reply")
         number = re.search(r"Order (\d+)", placed.inner_text())[1]
@@ -38,7 +39,8 @@ def test_the_readmes_sale(browser, stack):
         page.goto(test_chat)
         expect(page.get_by_label("Test chat")).to_contain_text("GHN123456")
         expect(chat(page, "Where is my order?").locator(".reply")).to_contain_text("GHN123456. It is paid.")
-        page.screenshot(path="/tmp/rt.png", full_page=True); print(page.get_by_label("Test chat").inner_text())
+        page.screenshot(path="/tmp/rt.png", full_page=True)
+        print(page.get_by_label("Test chat").inner_text())
 
 
 def test_an_uploaded_product_is_ordered_and_its_receipt_verified(browser, stack):

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.journeys.pages import PHONE, accessibility_faults, chat, visit_as
+from tests.journeys.pages import DETAILS, PHONE, accessibility_faults, chat, visit_as
 
 ASK_STAFF = """
 from agents.runtime.agent_settings import Profile, create_agent
@@ -26,7 +26,9 @@ def test_a_merchant_approves_on_a_phone_and_the_open_chat_hears_of_it(browser, s
     ):
         phone.goto("/shops/demo/inbox/")
         desktop.goto("/shops/demo/agents/careful/?as=customer")
-        expect(chat(desktop, "Order 1 Hoi An Turntable").locator(".reply")).to_contain_text("shop's approval")
+        expect(chat(desktop, f"Order 1 Hoi An Turntable. {DETAILS}").locator(".reply")).to_contain_text(
+            "shop's approval"
+        )
 
         request = phone.get_by_role("link", name="Place this order")
         request.wait_for()

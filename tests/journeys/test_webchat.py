@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.journeys.pages import PHONE, accessibility_faults, visit_as
+from tests.journeys.pages import DETAILS, PHONE, accessibility_faults, visit_as
 from tests.servers.loopback import Handler, Loopback
 
 # As a browser does that blocks third-party cookies outright.
@@ -42,7 +42,7 @@ def test_a_visitor_orders_through_the_widget_on_an_allowed_site_only(browser, st
         chat = page.frame_locator("iframe")
         box = chat.get_by_role("textbox", name="Message")
         expect(box).to_be_focused()
-        for fragment in ("Hello", "I'd like to order 1 Sapa Mini Speaker"):
+        for fragment in ("Hello", f"I'd like to order 1 Sapa Mini Speaker. {DETAILS}"):
             page.keyboard.type(f"{fragment}\n")
         expect(chat.locator(".card")).to_contain_text("690.000")
         faults += accessibility_faults_within(page)
@@ -79,7 +79,7 @@ def test_a_visitor_orders_through_the_widget_on_an_allowed_site_only(browser, st
     with browser.new_context(**PHONE, color_scheme="dark", locale="vi-VN") as context:
         page = context.new_page()
         page.goto(stack.url + shared)
-        page.get_by_role("textbox", name="Tin nhắn").fill("Cho mình đặt 1 Sapa Mini Speaker")
+        page.get_by_role("textbox", name="Tin nhắn").fill(f"Cho mình đặt 1 Sapa Mini Speaker. {DETAILS}")
         page.get_by_role("button", name="Gửi").tap()
         page.get_by_role("button", name="Không").tap()
         page.get_by_text("Không xác nhận").wait_for()
