@@ -22,7 +22,7 @@ def test_the_readmes_sale(browser, stack):
         asked = chat(page, "Code WELCOME10, and I'll pay by bank transfer")
         expect(asked.locator(".reply")).to_contain_text("Total: 371.000 ₫")
         asked.get_by_role("button", name="Place this order").click()
-        placed = page.locator(".turn", has_text="is placed").locator(".reply")
+        placed = page.locator(".turn", has_text="is placed").last.locator(".reply")
         number = re.search(r"Order (\d+)", placed.inner_text())[1]
         expect(chat(page, "I've paid").locator(".reply")).to_contain_text("No payment is recorded")
         test_chat = page.url
@@ -39,8 +39,6 @@ def test_the_readmes_sale(browser, stack):
         page.goto(test_chat)
         expect(page.get_by_label("Test chat")).to_contain_text("GHN123456")
         expect(chat(page, "Where is my order?").locator(".reply")).to_contain_text("GHN123456. It is paid.")
-        page.screenshot(path="/tmp/rt.png", full_page=True)
-        print(page.get_by_label("Test chat").inner_text())
 
 
 def test_an_uploaded_product_is_ordered_and_its_receipt_verified(browser, stack):
@@ -60,7 +58,7 @@ def test_an_uploaded_product_is_ordered_and_its_receipt_verified(browser, stack)
         asked = chat(page, DETAILS)
         expect(asked.locator(".reply")).to_contain_text("370.000 ₫")
         asked.get_by_role("button", name="Place this order").click()
-        order = page.locator(".turn", has_text="is placed")
+        order = page.locator(".turn", has_text="is placed").last
         expect(order.locator(".call", has_text="create_order")).to_contain_text("Succeeded")
         number = re.search(r"Order (\d+)", order.locator(".reply").inner_text())[1]
 

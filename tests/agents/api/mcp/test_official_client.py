@@ -8,6 +8,7 @@ import pytest
 from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
+DELIVERY = {"name": "Lan", "phone": "0912345678", "address": "12 Le Loi, TP.HCM"}
 SPEAKERS = [{"product": "Sapa Mini Speaker", "quantity": 1}]
 
 
@@ -41,7 +42,9 @@ def test_an_outside_agent_orders_staff_approve_and_retries_all_learn_of_one_orde
         async with connected(f"{stack.url}/mcp/demo-support?customer=mcp-lan", stack.operator_key) as client:
 
             async def order_thrice(**key):
-                sent = [client.call_tool("create_order", {"items": SPEAKERS, **key}) for _ in range(3)]
+                sent = [
+                    client.call_tool("create_order", {"items": SPEAKERS, **DELIVERY, **key}) for _ in range(3)
+                ]
                 return [each.structured_content for each in await asyncio.gather(*sent)]
 
             assert client.protocol_version == "2026-07-28"
