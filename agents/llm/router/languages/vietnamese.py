@@ -146,7 +146,8 @@ LEXICON = Lexicon(
         (?:món )?quà(?: tặng)?|sinh nhật|gì(?: đó)?|sản phẩm|món|đồ(?! chơi| ngủ| bơi)|tặng"""),
     shop_terms=pattern("(?:free ?)?ship|giao|đơn|thanh toán|giảm giá|mã|bảo hành|trả góp|phí"),
     name_label=pattern(
-        f"(?:{_ME} )?(?:họ )?tên(?: (?:của )?(?:mình|tôi|em|người nhận))?(?: là| thành)?|người nhận(?: là)?|name(?=:)"
+        f"(?:{_ME} )?(?:họ )?tên(?: (?:của )?(?:mình|tôi|em|người nhận))?(?: là| thành)?"
+        "|người nhận(?: là)?|name(?=:)"
     ),
     introduction=pattern(f"{_ME} là"),
     recipient_label=pattern("cho"),
