@@ -43,7 +43,7 @@ def terms_page(request: ShopRequest) -> HttpResponse:
         rules, codes = _edited(RuleForm, "rule", rules, posted), _edited(CodeForm, "code", codes, posted)
     elif revised := _checked(form, rules, codes):
         with refusal_as_form_error(form):
-            revise_terms(request.actor, shop, revised, form.cleaned_data["currency"], posted["seen"])
+            revise_terms(request.actor, shop, revised, form.cleaned_data["currency"], form["seen"].data)
             messages.success(request, _("Saved."))
             return redirect("order-settings", shop.slug)
         posted["seen"] = fingerprint(terms_of(shop), shop.currency)  # They have been told.

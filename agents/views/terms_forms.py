@@ -229,11 +229,11 @@ class TermsForm(forms.Form):
 
     @staticmethod
     def shown(terms: Terms, currency: str) -> dict[str, Any]:
-        values = terms.model_dump(mode="json") | {"currency": currency}
+        values: dict[str, Any] = terms.model_dump(mode="json") | {"currency": currency}
         ways = values["ways_to_pay"]
         values["first_way"] = ways[0] if ways and ways[0] != min(ways, key=[*PaymentMethod].index) else ""
-        bank = values.pop("bank") or {}
-        values |= bank | ({"bank": bank["bin"], "bin": ""} if bank.get("bin") in BANKS else {})
+        bank: dict[str, str] = values.pop("bank") or {}
+        values |= bank | ({"bank": bank["bin"], "bin": ""} if bank.get("bin", "") in BANKS else {})
         for day, (opens, closes) in terms.hours.items():
             values |= {f"opens_{day}": opens, f"closes_{day}": closes}
         return values | {"seen": limits.fingerprint(terms, currency)}
