@@ -9,6 +9,8 @@ from agents.base.voice import Phrases, Voice
 from agents.models import Order, Turn
 from agents.store import dues
 
+TOOLS = ("create_order", "change_order")  # What other tools return may be written by outsiders.
+
 
 class PayWords(Phrases):
     ORDER = "Order {number}"
@@ -52,7 +54,7 @@ def payment_card(order: Order, voice: Voice) -> PaymentCard | None:
 
 def orders_to_pay(shop_id: int, turns: Sequence[Turn]) -> dict[UUID, Order]:
     """Return each order that these turns gave a link to pay for, by the last turn that did."""
-    results = ((turn, call.result) for turn in turns for call in turn.calls)
+    results = ((turn, call.result) for turn in turns for call in turn.calls if call.tool in TOOLS)
     last = {each.data["number"]: turn.uid for turn, each in results if each and "payment_link" in each.data}
     found = Order.objects.filter(shop=shop_id, number__in=last).select_related("shop")
     return {last[order.number]: order for order in found}

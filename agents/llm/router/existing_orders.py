@@ -14,6 +14,7 @@ from agents.llm.router.phrases import PaymentReply, ProblemReply, Reply, StateNa
 from agents.llm.router.products import best_matches, products_in
 from agents.llm.router.quantities import bare_number, place_in_list
 from agents.llm.router.text import tidy, without
+from agents.store.dues import how_to_pay
 from agents.store.reports import OrderReport, Orders, OrderState, PaymentState
 from agents.store.terms import PaymentMethod
 
@@ -177,7 +178,7 @@ def _format_status(order: OrderReport, voice: Voice) -> str:
         reply = PaymentReply.ON_DELIVERY if is_on_delivery else PaymentReply[state.name]
         paid, refunded = Money.of(order.amount_paid), Money.of(order.amount_refunded)
         sentences.append(reply.say(voice, paid=paid, refunded=refunded))
-    return " ".join(sentences)
+    return " ".join(sentences) + (voice.say(how_to_pay(order)) if order.payment_link else "")
 
 
 def _format_refusal(outcome: Outcome, voice: Voice) -> str:

@@ -16,6 +16,7 @@ from agents.runtime import payments
 from agents.runtime.erasure.customers import erase
 from agents.runtime.turn import answer_waiting
 from agents.store import orders, vietqr
+from agents.store.dues import due_on
 from agents.store.order_reports import report
 from agents.store.stock import Stock, enter_count
 from agents.store.terms import BankAccount, terms_of
@@ -98,6 +99,24 @@ def test_a_customer_is_told_how_to_pay_and_sees_no_code_once_paid(buy, transfer)
     assert "paid in full" in Client().get(page).text
     assert Client().get(f"{page}/qr.png").status_code == 404
     assert not any(each.payment for each in transcript_of(order.conversation).exchanges)
+
+
+def test_saying_so_pays_nothing_and_asking_gives_the_link_again(buy, say):
+    order = buy()
+
+    say("I've paid for order 1001")
+    say("Where is order 1001?")
+
+    assert (Order.objects.get().paid, f"/pay/{order.pay_token}" in told(order)) == (0, True)
+
+
+def test_a_changed_order_asks_for_its_new_total(buy, call, transfer):
+    transfer(order := buy(), 200_000)
+
+    changed = call("change_order", {"number": order.number, "items": [{"quantity": 3}]}, by=None)
+
+    assert (changed.data["amount_due"], "Pay 100.000 ₫ here" in told(order)) == ("100.000 ₫", True)
+    assert "5406100000" in due_on(Order.objects.get()).qr
 
 
 def test_a_part_waits_in_the_inbox_and_does_not_expire(buy, transfer, merchant):
