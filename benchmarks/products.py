@@ -16,6 +16,7 @@ from typing import Any
 from unittest.mock import patch
 
 import django
+import psutil
 
 from knowledge.layouts.entries import Entry, Kind, Variant
 
@@ -91,9 +92,12 @@ def _report(variants_each: int) -> None:
     context: Any = SimpleNamespace(shop=shop)
     for arguments in SEARCHES:
         search = partial(TOOL.run, context, ProductQuery.model_validate(arguments))
+        search()
+        before = _processor_time()
         taken = median(_time(search) for _ in range(RUNS))
+        busy = (_processor_time() - before) / RUNS
         verdict = "" if taken < TARGET else f"  over {TARGET} ms"
-        print(f"{arguments!s:76}{taken:6.1f} ms, ratio {taken / baseline:.3f}{verdict}", flush=True)
+        print(f"{arguments!s:76}{taken:6.1f} ms, ratio {taken / baseline:.3f}, CPU {busy:.0f} ms{verdict}")
 
 
 def _made_up(variants_each: int) -> Iterator[Entry]:
@@ -121,6 +125,16 @@ def _made_up(variants_each: int) -> Iterator[Entry]:
             answer=text,
             variants=tuple(variants),
         )
+
+
+def _processor_time() -> float:
+    """Return the milliseconds that this process and its PostgreSQL backends have run."""
+    from django.db import connection
+
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend'")
+        backends = [psutil.Process(pid).cpu_times() for (pid,) in cursor.fetchall()]
+    return (time.process_time() + sum(each.user + each.system for each in backends)) * 1000
 
 
 def _time(work: Callable[[], object]) -> float:
