@@ -2,6 +2,7 @@
 
 import pytest
 
+from agents.base.voice import IN_ENGLISH
 from agents.models import Approval
 from agents.tools import tools_of
 from tests.agents.connectors.test_commerce import NUMBERS, store  # noqa: F401
@@ -23,7 +24,8 @@ def test_haravan_gets_the_quoted_fee_and_its_own_total_is_the_one_told(haravan, 
     assert call("quote_order", TEA).data["total"] == call("create_order", TEA).data["total"] == "260.000 ₫"
     haravan.tax = 24000
     told = tools_of(agent)["create_order"].confirmation(taxed := call("create_order", TEA, by="web:bob"))
-    assert (taxed.data["total"], taxed.data["quoted_total"], len(told)) == ("284.000 ₫", "260.000 ₫", 3)
+    assert taxed.data["total"] == "284.000 ₫"
+    assert "284.000 ₫. That is the store's total, and not the 260.000 ₫" in IN_ENGLISH.say(told)
 
 
 @pytest.mark.parametrize("faults", [[], ["unanswered"]])
