@@ -58,7 +58,7 @@ REPLIES = {
     "how much is the Alpine Backpack?": ["out of stock", "similar", "City"],
     "cheapest backpack > I'll take it": ["is placed: 1 × City Backpack"],
     "loa nào dưới 1 triệu > lấy cái đầu tiên": ["1 × Loa Mini"],
-    "co loa nao re khong > ok lấy loa đó": ["1 × Loa Mini"],
+    "co loa nao re khong > ok lấy loa đó > 1": ["1 × Loa Mini"],
     "anything under 500k? > I'll take the Stone Mug": ["is placed: 1 × Stone Mug"],
 }
 
