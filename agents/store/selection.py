@@ -93,7 +93,7 @@ class Selection:
 
     shop: Shop
     conditions: tuple[str, ...] = ()
-    values: dict[str, object] = field(default_factory=dict)
+    values: dict[str, Any] = field(default_factory=dict)
     rank: str = "record_id"
     """What orders them."""
     records: str = ""

@@ -1,3 +1,5 @@
+from typing import Any
+
 import django.contrib.postgres.fields
 import django.db.models.deletion
 from django.db import migrations, models
@@ -8,7 +10,7 @@ from knowledge.search.listings import write_listings
 BATCH = 500
 
 
-def list_indexed_products(apps, schema_editor):
+def list_indexed_products(apps: Any, schema_editor: Any) -> None:
     indexed = apps.get_model("knowledge", "Indexed").objects.values("pk")
     products = apps.get_model("knowledge", "Record").objects.filter(kind=Kind.PRODUCT, pk__in=indexed)
     ids = list(products.order_by("pk").values_list("pk", flat=True))
