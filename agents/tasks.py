@@ -82,7 +82,7 @@ def follow_call(outcome_id: int) -> None:
 def find_payments() -> None:
     """Queue a look at each payment provider, for the payments whose notices were lost."""
     for connection_id in payment_providers.connections().values_list("pk", flat=True):
-        reconcile_payments.apply_async([connection_id], expires=RECONCILE_SECONDS)
+        reconcile_payments.apply_async((connection_id,), expires=RECONCILE_SECONDS)
 
 
 @app.task

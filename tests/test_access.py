@@ -17,6 +17,7 @@ from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from agents.sandbox.base import File
 from agents.sandbox.skills import installer, packages
+from agents.store.terms import save_terms
 from agents.tools.reminders.arguments import Schedule
 from agents.tools.reminders.storage import add as add_reminder
 from audit import ledger
@@ -27,7 +28,7 @@ from console.changes import SYSTEM
 from console.models import Role
 from knowledge.questions import record_unanswered
 from tests.catalogues import publish
-from tests.conftest import PASSWORD
+from tests.conftest import NO_TERMS, PASSWORD
 
 ROLES = {"admin", "operator", "merchant", "auditor"}
 OPERATORS = {"admin", "operator"}
@@ -86,6 +87,7 @@ def routes(patterns=None, prefix="", parts=()):
 
 def populate_shop(shop, agent_name, orders):
     """Creates one object of each kind, and returns their URL parts by name. None is valid in another shop."""
+    save_terms(SYSTEM, shop, NO_TERMS)
     version = publish(shop, "Question,Answer\nDo you deliver?,Yes.\n", "faq.csv")
     publish(shop, "Name,Price\nLotus Tea,12.50\n")
     agent = create_agent(SYSTEM, shop, agent_name, Profile(name="Support"))

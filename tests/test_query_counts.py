@@ -35,7 +35,7 @@ def equip(shop, agents):
     )
     Link.objects.bulk_create([Link(agent=each, kind=Channel.WEB) for each in agents])
     PolicyVersion.objects.bulk_create([PolicyVersion(shop=shop, agent=each, number=9) for each in agents])
-    shop.connections.get().agents.add(*agents)
+    shop.connections.get(kind="haravan").agents.add(*agents)
 
 
 def counts(client, urls):

@@ -55,6 +55,8 @@ def payment_card(order: Order, voice: Voice) -> PaymentCard | None:
 def orders_to_pay(shop_id: int, turns: Sequence[Turn]) -> dict[UUID, Order]:
     """Return each order that these turns gave a link to pay for, by the last turn that did."""
     results = ((turn, call.result) for turn in turns for call in turn.calls if call.tool in TOOLS)
-    last = {each.data["number"]: turn.uid for turn, each in results if each and "payment_link" in each.data}
+    last = {
+        str(each.data["number"]): turn.uid for turn, each in results if each and "payment_link" in each.data
+    }
     found = Order.objects.filter(shop=shop_id, number__in=last).select_related("shop")
-    return {last[order.number]: order for order in found}
+    return {last[str(order.number)]: order for order in found}
