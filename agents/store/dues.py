@@ -76,7 +76,7 @@ def how_to_pay(order: OrderReport) -> Text:
         if order.pay_by:
             time, _, zone = order.pay_by.rpartition(" ")
             at = Moment(at=datetime.fromisoformat(time).replace(tzinfo=ZoneInfo(zone)), zone=zone)
-            lines.append(phrase("Please pay by {time}, or the order is cancelled.", time=at))
+            lines.append(phrase("Please pay by {time}, or the order will be cancelled.", time=at))
     elif order.is_test and order.payment_method in IN_ADVANCE:
         lines.append(phrase("Do not pay for it. A real order would come with a link to pay."))
     return joined("\n", ["", *lines])

@@ -22,7 +22,7 @@ class PayWords(Phrases):
     ACCOUNT = "Account number"
     HOLDER = "Account holder"
     NOTE = "Transfer note"
-    BY = "Please pay by {time}, or the order is cancelled."
+    BY = "Please pay by {time}, or the order will be cancelled."
     TOLD = "You will be told in your chat once the shop has your payment."
     PAID = "The order is paid in full."
     NOTHING = "There is nothing to pay here. If you have a question, please ask the shop."
