@@ -50,6 +50,7 @@ def test_an_uploaded_product_is_ordered_and_its_receipt_verified(browser, stack)
 
         page.get_by_role("link", name="Agents").click()
         page.get_by_role("link", name="Support").click()
+        page.get_by_role("link", name="New chat").click()
         expect(page.get_by_label("Test chat")).to_contain_text("Built-in router")
         price = chat(page, "How much is the jasmine green tea?")
         expect(price.locator(".reply")).to_contain_text("185.000 ₫")

@@ -60,7 +60,7 @@ def test_near_misses_on_the_demo_shop_are_not_known_and_are_listed(shop, say):
     assert "Hanoi" in say("Is delivery fast?").reply
     assert "Hoi An Turntable" in say("Do you sell record players?").reply
     assert listed(shop) == [(question, "") for question in asked]
-    for name in ("Saigon Radio", "Bose SoundLink", "Marshall Party Speaker"):
+    for name in ("Mekong Radio", "Bose SoundLink", "Marshall Party Speaker"):
         assert say(f"How much is the {name}?").reply.startswith(
             (Reply.DONT_KNOW.value, Reply.NOT_STATED.value)
         ), name
