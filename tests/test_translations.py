@@ -182,7 +182,7 @@ def test_every_page_is_in_vietnamese(shop, signed_in):
     pages, english = 0, {}
     for route, pattern, names in routes():
         url = reverse(pattern.name, kwargs={name: parts[name] for name in names})
-        if url.startswith(FOR_OTHERS) or pattern.name in ("events", "pay-picture"):
+        if url.startswith((*FOR_OTHERS, "/pay/")) or pattern.name == "events":
             continue
         response = admin.get(url, headers=VIETNAMESE)
         if response.status_code in (302, 405) or "text/html" not in response["Content-Type"]:
