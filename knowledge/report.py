@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
+from knowledge.documents import Document
 from knowledge.layouts.builder import BuildResult
 from knowledge.layouts.column_questions import ColumnQuestion
-from knowledge.layouts.findings import LeftOut, Problem
+from knowledge.layouts.findings import MAX_PROBLEMS, LeftOut, Problem
 from knowledge.layouts.mapping import Mapping, Role
 from knowledge.tables import Table
 
@@ -37,6 +38,15 @@ class Report(BaseModel, frozen=True):
     """The currency that the shop gets if this is the first catalogue that it publishes."""
     currency_question: str = ""
     """Why some prices cannot be ordered until the merchant chooses `Mapping.currency`."""
+    documents: int = 0
+    """How many documents or web pages the file holds. A spreadsheet has tabs instead."""
+
+    @classmethod
+    def of_documents(cls, documents: Sequence[Document]) -> "Report":
+        problems = [Problem(cell="", message=warning) for each in documents for warning in each.warnings]
+        return cls(
+            documents=len(documents), problems=tuple(problems[:MAX_PROBLEMS]), problem_count=len(problems)
+        )
 
     @classmethod
     def of(cls, tables: Sequence[Table], reading: BuildResult, resembles: int | None = None) -> "Report":

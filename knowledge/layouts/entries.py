@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import StrEnum
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 MAX_KEY_LENGTH = 200
 
@@ -15,6 +15,17 @@ class Kind(StrEnum):
     PRODUCT = "product"
     FAQ = "faq"
     ROW = "row"
+    PASSAGE = "passage"
+
+
+class Place(BaseModel, frozen=True):
+    """Where a passage stands in its document."""
+
+    document: str
+    section: str = ""
+    page: int | None = None
+    url: str = ""
+    """The address of a web page, with the section's anchor if it has one."""
 
 
 class Sale(BaseModel, frozen=True):
@@ -69,14 +80,15 @@ class Entry(BaseModel, frozen=True):
     """An id that is unique within its source, and the same after rows are re-sorted."""
     kind: Kind
     title: str
-    """A product's name, or an FAQ's question."""
+    """A product's name, an FAQ's question, or a passage's "Document › Heading › Subheading"."""
     fields: dict[str, str]
     """Visible, non-empty cells by column name, in the sheet's order."""
     body: str
     """What is searched besides the title. Free of keys, prices and stock, so those change cheaply."""
     answer: str = ""
-    """An FAQ's answer or a product's description, to quote."""
+    """An FAQ's answer, a product's description or a passage's text, to quote."""
     variants: tuple[Variant, ...] = ()
+    place: Place | None = Field(default=None, exclude_if=lambda place: place is None)
 
 
 def short_key(text: str) -> str:
@@ -89,6 +101,8 @@ def key_suffix(*texts: str) -> str:
 
 def agent_view(entry: Entry, today: date | None = None) -> dict[str, object]:
     """Return an entry's visible cells and, for a product, a list under `variants`, ready for JSON."""
+    if entry.place:
+        return {**entry.place.model_dump(exclude_defaults=True), "text": entry.answer}
     if not entry.variants:
         return dict(entry.fields)
     today = today or datetime.now(UTC).date()

@@ -14,9 +14,11 @@ from django.utils import timezone
 from console import live
 from console.errors import Refusal
 from knowledge import currencies
+from knowledge.documents import is_document, passages, read_documents
 from knowledge.layouts.auto_mapping import guess
 from knowledge.layouts.builder import build
 from knowledge.layouts.entries import Entry
+from knowledge.layouts.mapping import Mapping
 from knowledge.models import WORKING, Change, File, Record, Version, VersionState, digest_of
 from knowledge.pipeline import column_changes, drafts, price_changes
 from knowledge.report import Report
@@ -59,6 +61,8 @@ def stage(draft: Version, progress: Progress) -> StagingResult:
     # Reading the published file again with other columns is what the merchant asked for.
     replaced = current if current and current.file_id != draft.file_id else None
     entries, anomaly = _read(draft, replaced)
+    draft.mapping_json = draft.mapping.model_dump(mode="json")
+    draft.report_json = draft.report.model_dump(mode="json")
     rows = draft.source.records.filter(live=True).values_list("key", "pk", "digest", "title", named=True)
     gone = {row.key: row for row in rows.iterator()}
     fresh: list[tuple[Entry, int | None]] = []
@@ -94,19 +98,20 @@ def stage(draft: Version, progress: Progress) -> StagingResult:
 
 def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], str]:
     """Return the draft's entries, and how its columns differ from those of the version that it replaces."""
+    data = _file_data(draft)
+    if is_document(data, draft.file_name):
+        return _read_passages(draft, data), ""
     earlier: list[Table] = []
     if replaced and replaced.file_id:
         with suppress(Refusal):  # An earlier release may have accepted what this one does not.
             earlier = [replace(t, rows=t.rows[: column_changes.COMPARED_ROWS]) for t in _read_file(replaced)]
-    tables, shop = _read_file(draft), draft.source.shop
+    tables, shop = read_tables(data, draft.file_name), draft.source.shop
     draft.mapping = guess(tables, draft.mapping, draft.key_column or None)
     reading = build(tables, draft.mapping, timezone.localdate(timezone=shop.zone))
     new_currency = currencies.guess(shop, reading.entries, draft.mapping)
     entries, question = currencies.without_misfits(reading.entries, shop.currency or new_currency)
     report = Report.of(tables, reading, _find_similar_source(draft, entries))
     draft.report = report.model_copy(update={"new_currency": new_currency, "currency_question": question})
-    draft.mapping_json = draft.mapping.model_dump(mode="json")
-    draft.report_json = draft.report.model_dump(mode="json")
     if not replaced:
         return entries, ""
     chosen = not draft.unattended or bool(draft.key_column)
@@ -115,8 +120,21 @@ def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], st
     )
 
 
+def _read_passages(draft: Version, data: bytes) -> list[Entry]:
+    documents = read_documents(data, draft.file_name)
+    entries = passages(documents)
+    similar = _find_similar_source(draft, entries)
+    draft.mapping = Mapping()
+    draft.report = Report.of_documents(documents).model_copy(update={"resembles": similar})
+    return entries
+
+
 def _read_file(version: Version) -> list[Table]:
-    return read_tables(bytes(File.objects.get(pk=version.file_id or 0).data), version.file_name)
+    return read_tables(_file_data(version), version.file_name)
+
+
+def _file_data(version: Version) -> bytes:
+    return bytes(File.objects.get(pk=version.file_id or 0).data)
 
 
 def _kept_products(

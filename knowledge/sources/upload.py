@@ -11,7 +11,7 @@ from knowledge.tables.cells import clean
 
 KIND = SourceKind("upload", N_("Uploaded file"), "file-spreadsheet", NoSettings)
 
-_EXTENSION = re.compile(r"(?=\.\w{1,5}$)")
+_EXTENSION = re.compile(r"(?=\.pages\.json$|(?<!\.pages)\.\w{1,5}$)")
 # What browsers, Windows, macOS and Drive call a second file of one name. A year in brackets is no copy.
 _COPY = re.compile(r"^(copy of |bản sao của )+|( ?\(\d{1,2}\)|( -)? (copy|bản sao)( \d{1,2})?)+$")
 
