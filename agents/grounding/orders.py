@@ -70,6 +70,7 @@ class OrderRecord(_Return, frozen=True, coerce_numbers_to_str=True):
     amount_refunded: str = ""
     discount: str = ""
     returns: tuple[_Return, ...] = ()
+    sends_no_news: bool = False
 
     @property
     def latest_return(self) -> str:
@@ -114,7 +115,8 @@ class KnownOrders:
     @property
     def sends_news(self) -> bool:
         """Whether Keepword follows an order's payment or return, and so tells the customer of each stage."""
-        return any(each.payment_state or each.latest_return for each in self._latest.values())
+        followed = (each for each in self._latest.values() if not each.sends_no_news)
+        return any(each.payment_state or each.latest_return for each in followed)
 
     def numbered(self, number: str) -> OrderRecord | None:
         return self._latest.get(id_key(number))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from typing import TypeVar
 from uuid import UUID
 
 from django.db import transaction
@@ -14,12 +15,15 @@ from agents.store.catalogue import Offer, on_sale, unclear_variant
 from agents.store.order_reports import quote_of
 from agents.store.pricing import price_line
 from agents.store.quotes import Quote, Shipping, shipping_for, ways_to_pay
+from agents.store.remote import RemoteLine
 from agents.store.reports import Choice, Declined, Obstacle, Problem
 from agents.store.requests import ItemChange, OrderChange
 from agents.store.stock import Stock, move_stock, open_counts
 from agents.store.terms import Terms, terms_of
 from agents.store.variants import matching_indexes
 from knowledge.models import Record
+
+AnyLine = TypeVar("AnyLine", OrderLine, RemoteLine)
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,7 @@ def apply(order: Order, call_id: UUID, by: str, agreed: Callable[[], Revision]) 
     orders.add_event(order, OrderEvent.Kind.CHANGED, by, order.total, call_id)
 
 
-def line_meant(lines: Sequence[OrderLine], words: str) -> OrderLine:
+def line_meant(lines: Sequence[AnyLine], words: str) -> AnyLine:
     """Return the one line of an order that a SKU, or words of its name and variant, stand for."""
     by_code = [line for line in lines if line.sku and normalize_code(line.sku) == normalize_code(words)]
     names = {line: tokens(f"{line.product} {line.variant}") for line in lines}

@@ -62,6 +62,16 @@ def written(deadline: Moment) -> str:
     return f"{deadline.at.astimezone(ZoneInfo(deadline.zone)):%Y-%m-%d %H:%M} {deadline.zone}"
 
 
+def draft_notice(order: OrderReport) -> Text:
+    """Return the words for a draft, which take the place of an order's confirmation."""
+    ready = phrase(
+        "Your checkout {number} is ready: {contents}. It is not an order until you pay.",
+        number=str(order.number),
+        contents=order.contents,
+    )
+    return (ready, how_to_pay(order))
+
+
 def how_to_pay(order: OrderReport) -> Text:
     """Return the lines that follow an order's confirmation, if it is paid in advance and money is owed."""
     lines: list[Text] = []

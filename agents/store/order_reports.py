@@ -16,7 +16,7 @@ from knowledge.money import money
 
 def quote_report(quote: Quote, request: OrderRequest, missing: tuple[str, ...]) -> QuoteReport:
     return QuoteReport(
-        **_costs(quote),
+        **costs(quote),
         other_ways_to_pay=quote.other_methods,
         name=request.name,
         phone=request.phone,
@@ -34,7 +34,7 @@ def report(order: Order, reader: Principal | None = None) -> OrderReport:
         placed_on=order.placed_at.astimezone(order.shop.zone).date().isoformat(),
         tracking=f"{order.carrier} {order.tracking_number}".strip(),
         is_test=order.is_test,
-        **_costs(quote_of(order)),
+        **costs(quote_of(order)),
         **_payment(order),
         **_way_to_pay(order),
         **(delivery if reader and may_see_delivery(order, reader) else {}),
@@ -73,15 +73,16 @@ def line_report(line: OrderLine | RemoteLine, currency: str) -> Line:
     )
 
 
-def _costs(quote: Quote) -> dict[str, Any]:
+def costs(quote: Quote) -> dict[str, Any]:
     currency, fee = quote.currency, quote.shipping.fee
     return {
         "items": tuple(line_report(line, currency) for line in quote.lines),
-        "subtotal": money(quote.subtotal, currency) if quote.discount or fee else "",
-        "discount_code": quote.code.code if quote.code and quote.discount else "",
+        "subtotal": money(quote.subtotal, currency) if quote.discount or fee or quote.tax else "",
+        "discount_code": quote.code_name if quote.discount else "",
         "discount": _unless_zero(quote.discount, currency),
         "shipping": "" if fee is None else money(fee, currency),
         "shipping_is_extra": quote.shipping.is_extra,
+        "tax": _unless_zero(quote.tax, currency),
         "total": money(quote.total, currency),
         "payment_method": quote.method or "",
     }

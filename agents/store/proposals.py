@@ -122,23 +122,25 @@ def _cost_lines(quote: Quote) -> Iterator[Message]:
         Money(amount=each, currency=quote.currency)
         for each in (quote.subtotal, quote.discount, fee or Decimal(0))
     )
-    if quote.discount or fee:
+    if quote.discount or fee or quote.tax:
         yield phrase("Items: {amount}", amount=subtotal)
-    if quote.code and quote.discount:
-        yield phrase("Discount ({code}): −{amount}", code=quote.code.code, amount=discount)
+    if quote.code_name and quote.discount:
+        yield phrase("Discount ({code}): −{amount}", code=quote.code_name, amount=discount)
+    elif quote.discount:
+        yield phrase("Discount: −{amount}", amount=discount)
     if fee is not None:
         yield phrase("Shipping: {amount}", amount=shipping) if fee else phrase("Shipping: free")
     if quote.shipping.is_extra:
         yield phrase("Shipping: not included in the total")
+    if quote.tax:
+        yield phrase("Tax: {amount}", amount=Money(amount=quote.tax, currency=quote.currency))
 
 
 def _payment_lines(quote: Quote) -> list[Message]:
     if not quote.method:
         return []
-    way, others = (
-        WAYS_TO_PAY[quote.method],
-        joined(" / ", (WAYS_TO_PAY[each] for each in quote.other_methods)),
-    )
+    names = WAYS_TO_PAY | ({PaymentMethod.CARD: phrase("online payment")} if quote.by_store else {})
+    way, others = names[quote.method], joined(" / ", (names[each] for each in quote.other_methods))
     if not others:
         return [phrase("Payment: {way}.", way=way)]
     return [phrase("Payment: {way}. You can ask for {others} instead.", way=way, others=others)]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
+from typing import Protocol
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -29,6 +30,20 @@ class Shipping:
 
 
 @dataclass(frozen=True)
+class StorePrice:
+    """A connected store's own figures for an order."""
+
+    total: Decimal
+    discount: Decimal = Decimal(0)
+    code: str = ""
+    """The customer's discount code, if the store applied it. A discount may also come without one."""
+    tax: Decimal = Decimal(0)
+    """Only tax that comes on top of the prices."""
+    rate: str = ""
+    """The store's id of the shipping rate, for its `place`."""
+
+
+@dataclass(frozen=True)
 class Quote:
     lines: Sequence[OrderLine]
     """Priced, and not yet saved."""
@@ -37,6 +52,15 @@ class Quote:
     shipping: Shipping = Shipping()
     method: PaymentMethod | None = None
     other_methods: tuple[PaymentMethod, ...] = ()
+    by_store: StorePrice | None = None
+
+    @property
+    def code_name(self) -> str:
+        return self.by_store.code if self.by_store else self.code.code if self.code else ""
+
+    @property
+    def tax(self) -> Decimal:
+        return self.by_store.tax if self.by_store else Decimal(0)
 
     @property
     def subtotal(self) -> Decimal:
@@ -45,6 +69,8 @@ class Quote:
     @property
     def discount(self) -> Decimal:
         """What the code takes off the goods, rounded to the currency's smallest coin."""
+        if self.by_store:
+            return self.by_store.discount
         if not self.code or self.subtotal < self.code.minimum:
             return Decimal(0)
         coin = Decimal(10) ** -decimal_places(self.subtotal.to_integral_value(), self.currency)
@@ -57,14 +83,27 @@ class Quote:
 
     @property
     def total(self) -> Decimal:
-        return self.goods + (self.shipping.fee or 0)
+        return self.by_store.total if self.by_store else self.goods + (self.shipping.fee or 0)
 
 
-def quote(shop: Shop, terms: Terms, request: OrderRequest, offers: Sequence[Offer]) -> Quote:
+class Pricer(Protocol):
+    """A store that prices orders itself. See `PricingConnector`."""
+
+    def ways_to_pay(self) -> tuple[PaymentMethod, ...]: ...
+
+    def price(self, request: OrderRequest, quote: Quote, terms: Terms) -> Quote: ...
+
+
+def quote(
+    shop: Shop, terms: Terms, request: OrderRequest, offers: Sequence[Offer], store: Pricer | None = None
+) -> Quote:
     """Price a request, or raise `Declined`. Details that are missing are no obstacle here."""
     lines, currency = price_lines(shop, request, offers), offers[0].variant.currency
     is_connected = isinstance(offers[0].record, Product)
     delivery.check_details(request.phone, request.address, terms)
+    if store:
+        method, *others = _chosen_first(store.ways_to_pay(), request.payment)
+        return store.price(request, Quote(lines, currency, method=method, other_methods=(*others,)), terms)
     code = _usable_code(shop, terms, request.discount_code, Quote(lines, currency), is_connected)
     shipping = shipping_for(shop, terms, request.address, Quote(lines, currency, code))
     methods = ways_to_pay(shop, terms, request.payment, currency, is_connected)
@@ -85,28 +124,30 @@ def shipping_for(shop: Shop, terms: Terms, address: str, priced: Quote) -> Shipp
     return Shipping(rule.fee, is_extra=rule.fee is None)
 
 
+def unusable_code(reason: str, problem: Problem = Problem.CODE, minimum: str = "") -> Declined:
+    message = f"{reason} Tell the customer, and ask whether to go on without it."
+    return Declined(message, Obstacle(problem=problem, minimum=minimum))
+
+
 def _usable_code(
     shop: Shop, terms: Terms, typed: str, priced: Quote, is_connected: bool
 ) -> DiscountCode | None:
     if not typed:
         return None
-
-    def declined(problem: Problem, reason: str, minimum: str = "") -> Declined:
-        message = f"{reason} Tell the customer, and ask whether to go on without it."
-        return Declined(message, Obstacle(problem=problem, minimum=minimum))
-
     code = next((each for each in terms.codes if each.code == typed.upper()), None)
     if code is None or is_connected:  # A connected store's orders are not counted here.
-        raise declined(Problem.CODE, "That discount code is not one that can be used here.")
+        raise unusable_code("That discount code is not one that can be used here.")
     if code.last_day and code.last_day < timezone.localdate(timezone=shop.zone):
-        raise declined(Problem.CODE, "That discount code has expired.")
+        raise unusable_code("That discount code has expired.")
     if code.max_uses and uses_of(shop, code) >= code.max_uses:
-        raise declined(Problem.CODE, "That discount code has been used up.")
+        raise unusable_code("That discount code has been used up.")
     if code.amount or code.minimum:
         _require_shop_currency(shop, priced.currency)
     if priced.subtotal < code.minimum:
         least = money(code.minimum, priced.currency)
-        raise declined(Problem.CODE_MINIMUM, f"That discount code needs goods for {least} or more.", least)
+        raise unusable_code(
+            f"That discount code needs goods for {least} or more.", Problem.CODE_MINIMUM, least
+        )
     return code
 
 
@@ -132,7 +173,10 @@ def ways_to_pay(
             return False
         return bool(terms.bank) if is_transfer else checkout_connections(shop, method).exists()
 
-    ways = tuple(filter(is_possible, terms.ways_to_pay))
+    return _chosen_first(tuple(filter(is_possible, terms.ways_to_pay)), chosen)
+
+
+def _chosen_first(ways: tuple[PaymentMethod, ...], chosen: PaymentMethod | None) -> tuple[PaymentMethod, ...]:
     if chosen and chosen not in ways:
         advice = "Ask the customer to choose one of ways_to_pay." if ways else "Leave payment out."
         obstacle = Obstacle(problem=Problem.PAYMENT, ways_to_pay=ways)

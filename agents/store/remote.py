@@ -1,5 +1,6 @@
 """The products and orders of a connected store, in shapes that the built-in store's code can use."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -7,7 +8,7 @@ from decimal import Decimal
 from typing import Self
 
 from agents.base.names import has_word, normalize_code, occurrences, tokens
-from agents.store.reports import OrderState
+from agents.store.reports import OrderState, PaymentState
 from knowledge.layouts.entries import Entry, Kind, Variant
 from knowledge.tables.cells import clean
 
@@ -15,6 +16,7 @@ MAX_QUERY_WORDS = 40
 MAX_DESCRIPTION = 10_000
 NATIONAL_DIGITS = 9
 MAX_COUNT = 2**53 - 1  # A receipt cannot hold a larger integer.
+CATEGORY, PICTURE, LINK = "Type", "Image Src", "Product URL"  # Also their columns in a synced catalogue.
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Heading:
     pk: int
     title: str
     skus: tuple[str, ...] = ()
+    category: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,23 @@ class Product:
     entry: Entry = field(compare=False)
 
     @classmethod
-    def of(cls, pk: int, title: str, description: str | None, variants: Iterable[Variant]) -> Self:
+    def of(
+        cls,
+        pk: int,
+        title: str,
+        description: str | None,
+        variants: Iterable[Variant],
+        *,
+        category: str | None = None,
+        picture: str | None = None,
+        link: str | None = None,
+    ) -> Self:
+        cells = {CATEGORY: one_line(category), PICTURE: web_address(picture), LINK: web_address(link)}
         entry = Entry(
             key=str(pk),
             kind=Kind.PRODUCT,
             title=one_line(title),
-            fields={},
+            fields={name: cell for name, cell in cells.items() if cell},
             body="",
             answer=clean(description or "")[:MAX_DESCRIPTION],
             variants=tuple(variants),
@@ -60,7 +74,8 @@ class Product:
 
     @property
     def heading(self) -> Heading:
-        return Heading(self.pk, self.title, tuple(each.sku for each in self.entry.variants))
+        skus = tuple(each.sku for each in self.entry.variants)
+        return Heading(self.pk, self.title, skus, self.entry.fields.get(CATEGORY, ""))
 
 
 def variant_of(
@@ -86,10 +101,16 @@ def one_line(text: str | None) -> str:
     return " ".join(clean(text or "").split())
 
 
+def web_address(text: str | None) -> str:
+    """Return a provider's address of a page or picture, or "" if it is anything else."""
+    return text if text and re.fullmatch(r"https?://[\w.:-]{1,260}([/?][^\s<>\"\\]{0,700})?", text) else ""
+
+
 def rank_by_name(headings: Iterable[Heading], query: str) -> list[Heading]:
     """Return the headings that match a query, best first.
 
     A SKU ranks highest, then a name given in full, then a name that has more than half of the words.
+    A product whose category has them comes last.
     """
     words, code = tokens(query)[:MAX_QUERY_WORDS], normalize_code(query)
     codes = {code, *(each for each in map(normalize_code, query.split()) if len(each) > 3)} - {""}
@@ -99,7 +120,9 @@ def rank_by_name(headings: Iterable[Heading], query: str) -> list[Heading]:
         has_sku = any(normalize_code(sku) in codes for sku in heading.skus)
         shared = sum(has_word(title, word) for word in words)
         in_full = len(next(occurrences(title, words), ()))
-        if has_sku or in_full or shared * 2 > len(words):
+        category = tokens(heading.category)
+        with_category = sum(has_word(title, word) or has_word(category, word) for word in words)
+        if has_sku or in_full or with_category * 2 > len(words):
             ranks[heading] = (has_sku, max(shared, in_full), in_full, -len(title))
     return sorted(ranks, key=ranks.__getitem__, reverse=True)
 
@@ -115,6 +138,19 @@ class RemoteLine:
     unit_price: Decimal
     is_priced: bool = True
     """False if `unit_price` is not what was paid, as in a bundle."""
+    key: str = ""
+    """The provider's id of the line, where a return needs one."""
+
+
+@dataclass(frozen=True)
+class RemoteReturn:
+    """A request to return goods, in a connected store."""
+
+    state: str
+    """A `Return.Status`, or the provider's own word for a state that has no equivalent."""
+    requested_at: datetime
+    lines: tuple[RemoteLine, ...]
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -149,6 +185,14 @@ class RemoteOrder:
     """False while the provider gives no total. `total` is then only the sum of the lines."""
     is_with_carrier: bool = False
     """Whether a delivery is booked, which cancelling the order would not stop."""
+    tracking_link: str = ""
+    delivered_at: datetime | None = None
+    payment_state: PaymentState | None = None
+    payment_link: str = ""
+    """Where the customer can pay the total now. A draft always has one."""
+    was_draft: str = ""
+    """The number of the draft that it came from, if it was fetched by that draft's id."""
+    returns: tuple[RemoteReturn, ...] = ()
 
     @property
     def reference(self) -> str:

@@ -99,8 +99,10 @@ class Line(Report, frozen=True):
 
 
 class OrderState(StrEnum):
-    """The state of an order. Only one in a connected store is ever unpaid or cancelling."""
+    """The state of an order. Only one in a connected store is ever a draft, unpaid or cancelling."""
 
+    DRAFT = N_("draft")
+    """Only a link to the store's checkout. It becomes an order once the customer pays there."""
     UNPAID = N_("unpaid")
     PLACED = N_("placed")
     PACKED = N_("packed")
@@ -130,6 +132,7 @@ class Costs(Report, frozen=True):
     shipping: str = ""
     shipping_is_extra: bool = False
     """Whether a shipping fee comes on top of the total."""
+    tax: str = ""
     total: str
     payment_method: str = ""
 
@@ -182,12 +185,17 @@ class OrderReport(Costs, frozen=True):
     address: str = ""
     note: str = ""
     tracking: str = ""
+    tracking_link: str = ""
     shipped_on: str = ""
     delivered_on: str = ""
     last_day_to_ask_return: str = ""
     returns: tuple[ReturnReport, ...] = ()
     quoted_total: str = ""
     """What the customer confirmed. Set only if a connected store has just charged another total."""
+    was_draft: str = ""
+    """The number that the order had while it was a draft."""
+    sends_no_news: bool = False
+    """Whether its payment and returns are a connected store's, which Keepword does not watch."""
     items_left_out: int = 0
     is_test: bool = False
 
@@ -221,6 +229,7 @@ class Problem(StrEnum):
     CANCELLED = "already_cancelled"
     SHIPPED = "already_shipped"
     FULFILLED = "already_fulfilled"
+    DRAFT = "only_a_draft"
     NOT_SENT = "not_sent_yet"
     NO_RETURNS = "returns_need_a_person"
     RETURN_WINDOW = "too_late_to_return"

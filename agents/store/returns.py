@@ -10,8 +10,9 @@ from django.utils import timezone
 
 from agents.models import Order, OrderEvent, OrderLine, Return
 from agents.store import orders
-from agents.store.changes import line_meant
-from agents.store.reports import Declined, Obstacle, Problem
+from agents.store.changes import AnyLine, line_meant
+from agents.store.remote import RemoteOrder
+from agents.store.reports import Declined, Obstacle, OrderState, Problem
 from agents.store.requests import ReturnedItem
 from agents.store.terms import Terms
 from knowledge.money import decimal_places
@@ -54,14 +55,25 @@ def units_left(order: Order) -> Units:
 def units_asked(order: Order, terms: Terms, items: Sequence[ReturnedItem]) -> Units:
     """Return the units that a customer's request is about, or raise `Declined` if it cannot be made."""
     _require_window(order, terms)
-    left, asked = units_left(order), Counter[OrderLine]()
+    return choose_units(order, [*order.lines.all()], units_left(order), items)
+
+
+def choose_units(
+    order: Order | RemoteOrder,
+    lines: Sequence[AnyLine],
+    left: dict[AnyLine, int],
+    items: Sequence[ReturnedItem],
+) -> dict[AnyLine, int]:
+    """Return the units that `items` name among those `left` to return, or all that are left."""
+    asked = Counter[AnyLine]()
     if not left:
         raise _declined(order, Problem.RETURN_QUANTITY, "All of it is in a return already. See get_order.")
     for item in items:
-        line = line_meant([*order.lines.all()], f"{item.product} {item.variant}")
+        line = line_meant(lines, f"{item.product} {item.variant}")
         asked[line] += item.quantity or left.get(line, line.quantity)
         if asked[line] > left.get(line, 0):
-            why = f"Of {line.product}, {line.quantity} were bought and {left.get(line, 0)} can still go back."
+            bought = f"{line.quantity} were bought and " * isinstance(line, OrderLine)
+            why = f"Of {line.product}, {bought}{left.get(line, 0)} can still go back."
             raise _declined(order, Problem.RETURN_QUANTITY, why)
     return dict(asked) or left
 
@@ -102,6 +114,14 @@ def update_credit(order: Order) -> Decimal:
     return more
 
 
+def require_sent(order: RemoteOrder) -> None:
+    """Raise `Declined` if a connected store's order has nothing that could go back."""
+    if order.is_cancelled:
+        raise _declined(order, Problem.CANCELLED, "It is already cancelled.")
+    if order.state in (OrderState.DRAFT, OrderState.UNPAID, OrderState.PLACED):
+        raise _declined(order, Problem.NOT_SENT, "It has not been sent.")
+
+
 def _require_window(order: Order, terms: Terms) -> None:
     if order.status in Order.OPEN:
         raise _declined(order, Problem.NOT_SENT, "It has not been sent, so it can be changed or cancelled.")
@@ -115,6 +135,6 @@ def _require_window(order: Order, terms: Terms) -> None:
         raise _declined(order, Problem.RETURN_WINDOW, why)
 
 
-def _declined(order: Order, problem: Problem, why: str) -> Declined:
+def _declined(order: Order | RemoteOrder, problem: Problem, why: str) -> Declined:
     message = f"No return was requested for order {order.number}. {why}"
-    return Declined(message, Obstacle(problem=problem), (orders.subject(order),))
+    return Declined(message, Obstacle(problem=problem), (f"order:{order.number}",))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from decimal import Decimal
-from functools import partial
 from typing import Any
 
 from django.utils import timezone
@@ -16,18 +15,17 @@ from agents.connectors.commerce.base import SellingConnector
 from agents.connectors.commerce.orders import OrderAccess
 from agents.models import Call, Channel, Order
 from agents.store import delivery, orders, proposals
-from agents.store.catalogue import Offer
-from agents.store.dues import how_to_pay
-from agents.store.order_reports import report
+from agents.store.dues import draft_notice, how_to_pay
+from agents.store.order_reports import costs, report
 from agents.store.pricing import find_offers
 from agents.store.quotes import Quote, quote
 from agents.store.remote import RemoteOrder
-from agents.store.reports import Declined, OrderReport
+from agents.store.reports import Declined, OrderReport, OrderState
 from agents.store.requests import OrderRequest
 from agents.store.terms import Terms, terms_of
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
-from agents.tools.pricing_tool import completed, declined_result, products_of
+from agents.tools.pricing_tool import completed, declined_result, quote_in
 from console.errors import Refusal
 from console.text import N_
 from knowledge.money import money
@@ -55,26 +53,23 @@ class _CreateOrderBase(Tool[OrderRequest]):
 
     def confirmation(self, result: Result) -> Text:
         order = OrderReport.model_validate(result.data)
+        if order.state == OrderState.DRAFT:
+            return (draft_notice(order), _other_total(order))
         placed = phrase(
             "Order {number} is placed: {contents}. Total: {total}.",
             number=str(order.number),
             contents=order.contents,
             total=Money.of(order.total),
         )
-        if order.quoted_total:
-            differs = phrase(
-                "That is the store's total, and not the {total} that was quoted.",
-                total=Money.of(order.quoted_total),
-            )
-            return (placed, " ", differs)
         test = (" ", phrase("It is a test order, which takes no stock.")) if order.is_test else ()
-        return (placed, test, how_to_pay(order))
+        return (placed, _other_total(order), test, how_to_pay(order))
 
     def propose(self, context: Context, arguments: OrderRequest) -> Proposal | Result:
         terms = terms_of(context.shop)
         request = completed(context, arguments, terms)
         try:
-            quoted = _full_quote(context, terms, request, self._offers(context, request))
+            quoted = self._quote(context, terms, request)
+            delivery.require_details(request, terms)
         except Declined as declined:
             return declined_result(context, declined)
         proposal = proposals.propose_order(request, quoted)
@@ -84,18 +79,8 @@ class _CreateOrderBase(Tool[OrderRequest]):
             return proposal
         return proposals.warn_if_repeated(proposal, _recent_orders(context, request))
 
-    def _offers(self, context: Context, request: OrderRequest) -> list[Offer]:
-        return find_offers(context.shop, request)
-
-    def _place_in_built_in_store(self, context: Context, arguments: OrderRequest) -> Result:
-        request = completed(context, arguments, terms_of(context.shop))
-        try:
-            price = partial(_agreed_quote, context, request, self._offers(context, request))
-            with context.fenced():
-                order = orders.place(context.conversation, context.call_id, request, price)
-        except Declined as declined:
-            return declined_result(context, declined)
-        return _placed_result(report(order, context.principal))
+    def _quote(self, context: Context, terms: Terms, request: OrderRequest) -> Quote:
+        return quote(context.shop, terms, request, find_offers(context.shop, request))
 
     def _find_in_built_in_store(self, context: Context) -> Result | None:
         order = Order.objects.filter(shop=context.shop, placed_by=context.call_id).first()
@@ -107,7 +92,17 @@ class CreateOrder(_CreateOrderBase):
         return CreateConnectedOrder().or_built_in(self, connectors)
 
     def run(self, context: Context, arguments: OrderRequest) -> Result:
-        return self._place_in_built_in_store(context, arguments)
+        def price(terms: Terms) -> Quote:
+            return _agreed(context, terms, request, quote(context.shop, terms, request, offers))
+
+        request = completed(context, arguments, terms_of(context.shop))
+        try:
+            offers = find_offers(context.shop, request)
+            with context.fenced():
+                order = orders.place(context.conversation, context.call_id, request, price)
+        except Declined as declined:
+            return declined_result(context, declined)
+        return _placed_result(report(order, context.principal))
 
     def read_back(self, context: Context, arguments: OrderRequest) -> Result | None:
         return self._find_in_built_in_store(context)
@@ -120,19 +115,21 @@ class CreateConnectedOrder(_CreateOrderBase, Connected[SellingConnector, OrderRe
     def is_offered(self) -> bool:
         return isinstance(self._provider, SellingConnector)
 
-    def _offers(self, context: Context, request: OrderRequest) -> list[Offer]:
-        return find_offers(context.shop, request, products_of(self.provider))
+    def _quote(self, context: Context, terms: Terms, request: OrderRequest) -> Quote:
+        return quote_in(self.provider, terms, request)
 
     def act(self, context: Context, arguments: OrderRequest) -> Result:
-        if context.conversation.channel == Channel.CONSOLE:  # The store would take a test for a real order.
-            return self._place_in_built_in_store(context, arguments)
         terms = terms_of(context.shop)
         request = completed(context, arguments, terms)
         try:
-            quoted = _agreed_quote(context, request, self._offers(context, request), terms)
+            quoted = _agreed(context, terms, request, self._quote(context, terms, request))
+            if context.conversation.channel != Channel.CONSOLE:
+                return self._record_owner(context, self.provider.place(context.call_id, request, quoted))
+            with context.fenced():  # The store would take a test for a real order.
+                test = orders.place(context.conversation, context.call_id, request, lambda terms: quoted)
         except Declined as declined:
             return declined_result(context, declined)
-        return self._record_owner(context, self.provider.place(context.call_id, request, quoted))
+        return _placed_result(report(test, context.principal).model_copy(update=costs(quoted)))
 
     def look_up(self, context: Context, arguments: OrderRequest) -> Result | None:
         if test := self._find_in_built_in_store(context):
@@ -153,15 +150,16 @@ class CreateConnectedOrder(_CreateOrderBase, Connected[SellingConnector, OrderRe
         return _placed_result(placed)
 
 
-def _full_quote(context: Context, terms: Terms, request: OrderRequest, offers: list[Offer]) -> Quote:
-    quoted = quote(context.shop, terms, request, offers)
+def _other_total(order: OrderReport) -> Text:
+    if not order.quoted_total:
+        return ()
+    words = phrase("That is the store's total, and not the {total} that was quoted.")
+    return (" ", words.with_values(total=Money.of(order.quoted_total)))
+
+
+def _agreed(context: Context, terms: Terms, request: OrderRequest, quoted: Quote) -> Quote:
+    """Return a request's new quote, or refuse if that is no longer what was confirmed."""
     delivery.require_details(request, terms)
-    return quoted
-
-
-def _agreed_quote(context: Context, request: OrderRequest, offers: list[Offer], terms: Terms) -> Quote:
-    """Price a request again, and refuse if that is no longer what was confirmed."""
-    quoted = _full_quote(context, terms, request, offers)
     if not context.proposal or proposals.propose_order(request, quoted).facts != context.proposal.facts:
         raise Refusal(CHANGED)
     return quoted
@@ -197,11 +195,10 @@ def _recent_orders(context: Context, request: OrderRequest) -> Iterator[OrderRep
 
 
 def _placed_result(order: OrderReport) -> Result:
-    return Result.succeeded(
-        N_(f"Placed order {order.number} for {order.contents}, total {order.total}."),
-        data=order.data(),
-        subjects=(f"order:{order.number}",),
-    )
+    summary = N_(f"Placed order {order.number} for {order.contents}, total {order.total}.")
+    if order.state == OrderState.DRAFT:
+        summary = N_(f"Made a checkout link, draft {order.number}. No order is placed until it is paid.")
+    return Result.succeeded(summary, data=order.data(), subjects=(f"order:{order.number}",))
 
 
 TOOL = CreateOrder()

@@ -1,11 +1,13 @@
 """What the tools that price goods share: finding a request's offers, and wording a refusal."""
 
 from agents.base.results import Result
-from agents.connectors.commerce.base import CommerceConnector
+from agents.connectors.commerce.base import CommerceConnector, PricingConnector
 from agents.connectors.errors import before_writing
 from agents.policy.visibility import visibility
 from agents.store import delivery
 from agents.store.catalogue import RECORD, ProductLookup
+from agents.store.pricing import find_offers
+from agents.store.quotes import Quote, quote
 from agents.store.remote import Product
 from agents.store.reports import Declined, Problem
 from agents.store.requests import OrderRequest
@@ -23,6 +25,14 @@ def products_of(store: CommerceConnector) -> ProductLookup:
             return store.products([int(by_id[1])] if by_id else store.shortlist(product).ids[:CANDIDATES])
 
     return named
+
+
+def quote_in(store: CommerceConnector, terms: Terms, request: OrderRequest) -> Quote:
+    """Price a request from a connected store's products, and by that store's own figures if it has any."""
+    shop = store.connection.shop
+    offers = find_offers(shop, request, products_of(store))
+    with before_writing():
+        return quote(shop, terms, request, offers, store if isinstance(store, PricingConnector) else None)
 
 
 def completed(context: Context, request: OrderRequest, terms: Terms) -> OrderRequest:

@@ -7,7 +7,6 @@ from agents.base.results import Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import SellingConnector
 from agents.store import delivery
-from agents.store.catalogue import ProductLookup
 from agents.store.order_reports import quote_report
 from agents.store.pricing import find_offers
 from agents.store.quotes import quote
@@ -16,7 +15,7 @@ from agents.store.requests import OrderRequest
 from agents.store.terms import terms_of
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
-from agents.tools.pricing_tool import completed, declined_result, products_of
+from agents.tools.pricing_tool import completed, declined_result, quote_in
 from console.text import N_
 
 
@@ -49,14 +48,17 @@ class QuoteConnectedOrder(_QuoteOrderBase, Connected[SellingConnector, OrderRequ
         return isinstance(self._provider, SellingConnector)
 
     def act(self, context: Context, arguments: OrderRequest) -> Result:
-        return _quote_result(context, arguments, products_of(self.provider))
+        return _quote_result(context, arguments, self.provider)
 
 
-def _quote_result(context: Context, arguments: OrderRequest, lookup: ProductLookup | None = None) -> Result:
+def _quote_result(context: Context, arguments: OrderRequest, store: SellingConnector | None = None) -> Result:
     terms = terms_of(context.shop)
     request = completed(context, arguments, terms)
     try:
-        quoted = quote(context.shop, terms, request, find_offers(context.shop, request, lookup))
+        if store:
+            quoted = quote_in(store, terms, request)
+        else:
+            quoted = quote(context.shop, terms, request, find_offers(context.shop, request))
     except Declined as declined:
         return declined_result(context, declined)
     report = quote_report(quoted, request, delivery.missing_from(request, terms))

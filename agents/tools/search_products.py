@@ -76,6 +76,11 @@ class SearchConnectedProducts(_SearchProductsBase, Connected[CommerceConnector, 
         wanted = _without_browsing_words(arguments)
         words, is_filtered = wanted.query or wanted.category, wanted.compares_prices or wanted.in_stock
         shortlist = self.provider.shortlist(words)
+        is_elsewhere = False
+        if wanted.query and wanted.category and self.provider.has_categories:
+            of_category = set(self.provider.shortlist(wanted.category).ids)
+            within = [each for each in shortlist.ids if each in of_category]
+            shortlist, is_elsewhere = replace(shortlist, ids=within or shortlist.ids), not within
         ids = shortlist.ids[: MAX_COMPARED if is_filtered else len(ROOM)]
         found = sorted(self.provider.products(ids), key=lambda product: ids.index(product.pk))
         alike = of_the_kind(found, words) if words and is_filtered else found
@@ -90,7 +95,9 @@ class SearchConnectedProducts(_SearchProductsBase, Connected[CommerceConnector, 
             matches = replace(matches, total=matches.total + unread)
         elif unread or len(ids) == MAX_COMPARED:  # A store's own search may stop there.
             caveats.append(f"Only {len(ids)} products were compared, so others may fit better: say so.")
-        if wanted.category:
+        if found and is_elsewhere:
+            matches = replace(matches, total=0, miss=Miss.CATEGORY)
+        if wanted.category and not self.provider.has_categories:
             caveats.append("This store's categories cannot be read, so only names were searched.")
         return _result(wanted, matches, _describe(context.shop, matches.first, words), caveats)
 

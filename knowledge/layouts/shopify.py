@@ -16,7 +16,7 @@ LAYOUT = HandleExport(
         Role.PUBLISHED: "published(?: on online store)?|status",
         Role.DETAIL: "vendor|(?:custom product |product )?type|product category|tags|(?:variant )?barcode"
         "|.* product metafields shopify .*",
-        Role.INFO: "(?:variant )?compare at price|image src|product image url|variant image(?: url)?",
+        Role.INFO: "(?:variant )?compare at price|image src|product (?:image )?url|variant image(?: url)?",
     },
     marker="variant (?:price|sku)|option ?1 value|url handle|body html",
     option_name="option ?{} name",

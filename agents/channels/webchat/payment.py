@@ -56,7 +56,10 @@ def orders_to_pay(shop_id: int, turns: Sequence[Turn]) -> dict[UUID, Order]:
     """Return each order that these turns gave a link to pay for, by the last turn that did."""
     results = ((turn, call.result) for turn in turns for call in turn.calls if call.tool in TOOLS)
     last = {
-        str(each.data["number"]): turn.uid for turn, each in results if each and "payment_link" in each.data
+        str(each.data["number"]): turn.uid
+        for turn, each in results
+        # A connected store's numbers are text, and its orders are paid on its own page.
+        if each and "payment_link" in each.data and isinstance(each.data["number"], int)
     }
     found = Order.objects.filter(shop=shop_id, number__in=last).select_related("shop")
     return {last[str(order.number)]: order for order in found}

@@ -15,9 +15,10 @@ from agents.connectors.base import Family
 from agents.connectors.client import HttpConnector
 from agents.connectors.errors import Rejected, UnknownOutcomeError
 from agents.store.quotes import Quote
-from agents.store.remote import Heading, Product, RemoteOrder, one_line, rank_by_name
+from agents.store.remote import Heading, Product, RemoteLine, RemoteOrder, one_line, rank_by_name
 from agents.store.reports import OrderState
 from agents.store.requests import OrderRequest
+from agents.store.terms import PaymentMethod, Terms
 
 MAX_SEARCHED = 2000
 MAX_PAGES = 200
@@ -33,6 +34,15 @@ class Shortlist:
     """Whether the catalogue is larger than the part that was searched."""
 
 
+@dataclass(frozen=True)
+class StorePage:
+    """A policy or another page that a store shows to everybody."""
+
+    title: str
+    html: str
+    url: str = ""
+
+
 class CommerceConnector(HttpConnector):
     """A store whose products can be searched, and whose orders can be looked up and cancelled."""
 
@@ -40,6 +50,8 @@ class CommerceConnector(HttpConnector):
     icon = "store"
     proof: ClassVar[str] = "the phone number on the order"
     """What a customer is asked for, to prove that an order is theirs."""
+    has_categories: ClassVar[bool] = False
+    """Whether its headings carry categories."""
 
     @abstractmethod
     def headings(self) -> Iterator[Heading]:
@@ -64,6 +76,10 @@ class CommerceConnector(HttpConnector):
     def order_numbered(self, number: str) -> RemoteOrder | None:
         """Fetch an order by the number that the customer knows."""
         return self.order(number)
+
+    def is_draft(self, order_id: str) -> bool:
+        """Whether an id is a draft's. Given one, `order` returns the order that it has become, if any."""
+        return False
 
     def catalogue(self, most: int) -> list[Product]:
         return self.products([each.pk for each in islice(self.headings(), most)])
@@ -98,11 +114,49 @@ class SellingConnector(CommerceConnector):
 
     @abstractmethod
     def place(self, call_id: UUID, request: OrderRequest, quote: Quote) -> RemoteOrder:
-        """Place an order, marked with `call_id` so that `placed_by` can find it."""
+        """Place an order, marked with `call_id` so that `placed_by` can find it.
+
+        One that is still to be paid has a `payment_link`. If it is no order until then, its state is `DRAFT`.
+        """
 
     @abstractmethod
     def placed_by(self, call_id: UUID, since: datetime) -> RemoteOrder | None:
         """Find the order that a call placed, when the answer to `place` was lost."""
+
+
+class PricingConnector(SellingConnector):
+    """A store that prices an order itself, so that the customer confirms its discount, shipping and tax."""
+
+    @abstractmethod
+    def ways_to_pay(self) -> tuple[PaymentMethod, ...]:
+        """Return at least one way, the usual one first. `CARD` stands for the store's own payment page."""
+
+    @abstractmethod
+    def price(self, request: OrderRequest, quote: Quote, terms: Terms) -> Quote:
+        """Return `quote`, which has lines and a way to pay, with its `shipping` and `by_store` set.
+
+        It saves nothing, and the request may lack an address. Raises `Declined`, as from `unusable_code`.
+        """
+
+
+class ReturningConnector(CommerceConnector):
+    """A store that takes requests for returns, which its staff decide there."""
+
+    @abstractmethod
+    def returnable(self, order: RemoteOrder) -> list[RemoteLine]:
+        """Return the lines that can still go back, each with its `key` and the quantity that is left."""
+
+    @abstractmethod
+    def request_return(self, order: RemoteOrder, lines: Sequence[RemoteLine], note: str) -> None:
+        """Ask for a return. It must then be among the order's `returns`, with `note` (300 characters)."""
+
+
+class PublishingConnector(CommerceConnector):
+    """A store whose policies and pages can be a source of knowledge."""
+
+    @abstractmethod
+    def public_pages(self) -> Iterator[StorePage]:
+        """Yield every published policy and page. Raises if the list ends early."""
 
 
 class EditingConnector(CommerceConnector):

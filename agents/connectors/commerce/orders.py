@@ -1,7 +1,9 @@
 """Finds the orders that a person may see, in either kind of store, and reports connected ones."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from datetime import datetime
 
 from agents.connectors import ownership
 from agents.connectors.commerce.base import CommerceConnector
@@ -9,7 +11,7 @@ from agents.connectors.errors import Rejected, before_writing
 from agents.models import Call, Connection, Order, Principal
 from agents.store.order_reports import line_report
 from agents.store.orders import visible_orders
-from agents.store.remote import RemoteLine, RemoteOrder
+from agents.store.remote import RemoteLine, RemoteOrder, RemoteReturn
 from agents.store.reports import (
     MAX_NAME,
     Declined,
@@ -18,6 +20,7 @@ from agents.store.reports import (
     OrderReport,
     OrderState,
     Problem,
+    ReturnReport,
     truncate,
 )
 from audit.protocol.receipts import Status
@@ -26,6 +29,7 @@ from knowledge.money import money
 KIND = "order"
 MAX_OWNED = 1000
 MAX_LINES = 50
+MAX_DRAFTS = 3
 NO_TOTAL = "N/A"
 _CLOSED: dict[str, Problem] = {
     OrderState.CANCELLED: Problem.CANCELLED,
@@ -47,6 +51,8 @@ class OrderAccess:
         with before_writing():
             if (order_id := self._owned_ids().get(number)) and (order := self.store.order(order_id)):
                 return order
+            if order := self._from_draft(number):
+                return order
             return _fetch_owned(
                 self.store.connection,
                 self.principal,
@@ -66,8 +72,9 @@ class OrderAccess:
             latest = self.store.latest_orders(name) if name else []
             found = [each for each in latest if ownership.any_match([name], each.details + each.accounts)]
             listed = {order.id for order in found}
-            others = [each for each in self._owned_ids().values() if each not in listed]
+            others = [each for each in dict.fromkeys(self._owned_ids().values()) if each not in listed]
             found += filter(None, map(self.store.order, others[:most]))
+            found = [*{order.id: order for order in found}.values()]
         return sorted(found, key=lambda order: order.placed_at, reverse=True)[:most]
 
     def is_buyer(self, order: RemoteOrder) -> bool:
@@ -79,7 +86,7 @@ class OrderAccess:
             step__turn__conversation__principal=self.principal,
             tool="create_order",
             system=self.store.identity,
-            outcome__subjects__contains=[subject(order)],
+            outcome__subjects__overlap=[subject(order), f"order:{order.was_draft or order.number}"],
             outcome__status=Status.SUCCESS,
         ).exists()
 
@@ -94,16 +101,49 @@ class OrderAccess:
         """
         delivery = {"name": order.name, "phone": order.phone, "address": order.address}
         is_shown = is_new or self.principal.is_staff
+        total = money(order.total, order.currency) if order.has_total else NO_TOTAL
+        # The store's payment page shows the delivery details.
+        link = order.payment_link if order.payment_link and (is_shown or self.is_buyer(order)) else ""
         return OrderReport(
             number=order.number,
             state=order.state,
-            placed_on=order.placed_at.astimezone(self.store.connection.shop.zone).date().isoformat(),
+            placed_on=self._day(order.placed_at),
             items=tuple(_line_report(line, order.currency) for line in order.lines[:MAX_LINES]),
             items_left_out=len(order.lines[MAX_LINES:]),
-            total=money(order.total, order.currency) if order.has_total else NO_TOTAL,
+            total=total,
+            payment_state=order.payment_state,
+            payment_link=link,
+            amount_due=total if link else "",
+            tracking_link=order.tracking_link,
+            delivered_on=self._day(order.delivered_at) if order.delivered_at else "",
+            returns=tuple(self.return_report(each) for each in order.returns),
+            was_draft=order.was_draft,
+            sends_no_news=bool(order.payment_state or order.returns),
             tracking=order.tracking[:MAX_NAME],
             **{name: truncate(text, 500) for name, text in delivery.items() if is_shown},
         )
+
+    def return_report(self, request: RemoteReturn) -> ReturnReport:
+        return ReturnReport(
+            return_kind="return",
+            return_state=request.state,
+            requested_on=self._day(request.requested_at),
+            contents=remote_contents(request.lines),
+        )
+
+    def _day(self, time: datetime) -> str:
+        return time.astimezone(self.store.connection.shop.zone).date().isoformat()
+
+    def _from_draft(self, number: str) -> RemoteOrder | None:
+        """Return the order with this number, if one of this person's latest drafts has become it."""
+        numbers = Counter(self._owned_ids().values())  # A draft that was followed has its order's too.
+        drafts = [each for each, count in numbers.items() if count == 1 and self.store.is_draft(each)]
+        for draft in drafts[:MAX_DRAFTS]:
+            if (order := self.store.order(draft)) and order.was_draft:
+                ownership.record_owner(self.store.connection, self.principal, KIND, f"{order.number} {draft}")
+                if order.number == number:
+                    return order
+        return None
 
     def _owned_ids(self) -> dict[str, str]:
         """Map the numbers of this person's known orders to the provider's ids, latest first."""
@@ -169,6 +209,12 @@ def _fetch_owned(
 
 def require_open(order: RemoteOrder) -> None:
     """Raise `Declined` if an order can no longer be changed or cancelled."""
+    if order.state == OrderState.DRAFT:
+        message = (
+            f"{order.number} is only a draft: nothing is ordered unless the customer pays at its link. They "
+            "can leave it unpaid, or correct the address there."
+        )
+        raise Declined(message, Obstacle(problem=Problem.DRAFT), (subject(order),))
     if problem := _CLOSED.get(order.state):
         message = f"Order {order.number} is already {order.state}, so it was not changed."
         raise Declined(message, Obstacle(problem=problem), (subject(order),))
@@ -177,6 +223,10 @@ def require_open(order: RemoteOrder) -> None:
             f"Order {order.number} is already booked with a carrier, so only staff can stop it, in the store."
         )
         raise Declined(message, Obstacle(problem=Problem.SHIPPED), (subject(order),))
+
+
+def remote_contents(lines: Collection[RemoteLine]) -> str:
+    return ", ".join(line_report(line, "").label for line in lines)
 
 
 def subject(order: RemoteOrder) -> str:

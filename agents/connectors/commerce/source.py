@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from agents.connectors import errors
 from agents.connectors.commerce.base import CommerceConnector
 from agents.connectors.registry import connectors_for
-from agents.store.remote import Product
+from agents.store.remote import CATEGORY, LINK, PICTURE, Product
 from console.errors import Refusal
 from console.models import Shop
 from console.text import N_
@@ -53,17 +53,20 @@ def fetch(shop: Shop, settings: Settings) -> Fetched:
 def as_csv(products: Iterable[Product]) -> bytes:
     """Write products as CSV, sorted so that an unchanged catalogue gives the same bytes."""
     text = io.StringIO()
-    rows = (row for product in sorted(set(products), key=lambda each: each.pk) for row in _rows(product))
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([HEADERS, *rows])
+    listed = sorted(set(products), key=lambda each: each.pk)
+    extras = [name for name in (CATEGORY, PICTURE, LINK) if any(name in each.entry.fields for each in listed)]
+    rows = (row for product in listed for row in _rows(product, extras))
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([[*HEADERS, *extras], *rows])
     return text.getvalue().encode("utf-8-sig")
 
 
-def _rows(product: Product) -> Iterator[list[str]]:
+def _rows(product: Product, extras: list[str]) -> Iterator[list[str]]:
     for index, variant in enumerate(product.entry.variants):
         about = ("", "") if index else (product.title, product.entry.answer)
         stock = "" if variant.stock is None else str(variant.stock)
         options = [text for pair in variant.options.items() for text in pair] + [""] * 2 * OPTIONS
         cells = [product.key, *about, variant.sku, _format_price(variant), stock, *options[: 2 * OPTIONS]]
+        cells += ["" if index else product.entry.fields.get(name, "") for name in extras]
         # The file can be downloaded, so escape cells that a spreadsheet would run as formulas.
         yield [f"'{cell}" if cell.startswith(tuple("=+-@")) else cell for cell in cells]
 

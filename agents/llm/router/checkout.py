@@ -18,9 +18,9 @@ from agents.llm.router.phrases import DetailName, ProblemReply, Reply
 from agents.llm.router.products import best_matches
 from agents.llm.router.quantities import bare_number, place_in_list, take_quantity
 from agents.llm.router.text import is_empty, tidy, without
-from agents.store.dues import how_to_pay
+from agents.store.dues import draft_notice, how_to_pay
 from agents.store.proposals import WAYS_TO_PAY
-from agents.store.reports import Choice, Found, OrderReport, Problem
+from agents.store.reports import Choice, Found, OrderReport, OrderState, Problem
 from agents.store.terms import DETAILS, PaymentMethod
 from agents.store.variants import matching_indexes
 from knowledge.layouts.entries import Kind
@@ -154,6 +154,8 @@ def place(items: Sequence[Arguments], details: Details, voice: Voice, tools: Too
         note = ", ".join(filter(None, [details.get("note"), way]))
         return place(items, details | {"payment": "", "note": note}, voice, tools)
     if order := outcome.report(OrderReport):
+        if order.state == OrderState.DRAFT:
+            return voice.say(draft_notice(order))
         placed = Reply.PLACED.say(
             voice, number=str(order.number), contents=order.contents, total=Money.of(order.total)
         )

@@ -81,6 +81,7 @@ class ProblemReply(Phrases):
         "number or email address on it. If that does not work, ask me for a person."
     )
     SHIPPED = "Order {number} is already shipped, so I can't cancel it."
+    DRAFT = "{number} is only a checkout link. If you don't pay, nothing is ordered."
     CANCELLED = "Order {number} was already cancelled."
     FULFILLED = "Order {number} is already fulfilled, so I can't cancel it."
 
@@ -124,6 +125,7 @@ class ToolAction(Phrases):
 class StateName(Phrases):
     """An order's state."""
 
+    DRAFT = "not placed until you pay"
     PLACED = "placed"
     FULFILLED = "fulfilled"
     CANCELLED = "cancelled"
