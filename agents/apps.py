@@ -15,6 +15,7 @@ class AgentsConfig(AppConfig):
         from agents.ops import metrics, people, system_status
         from agents.ops.offboarding import end_access
         from agents.runtime import deliveries
+        from agents.runtime.citations import without_cited
         from agents.sandbox.bubblewrap import supervisor
         from agents.store.stock import follow_version
         from agents.tools.exec import STAFF_SCRIPT_REWRITERS
@@ -25,6 +26,7 @@ class AgentsConfig(AppConfig):
         from console.metrics import METRIC_SOURCES
         from console.status import STATUS_SOURCES
         from knowledge import sources
+        from knowledge.pipeline.pruning import KEEP_HOOKS
         from knowledge.pipeline.publishing import PUBLISH_HOOKS
 
         deliveries.CHANNELS.update(persistent_channels())
@@ -33,6 +35,7 @@ class AgentsConfig(AppConfig):
         OFFBOARDING.append(end_access)
         sources.register(store_source.KIND)
         PUBLISH_HOOKS.append(follow_version)
+        KEEP_HOOKS.append(without_cited)
         METRIC_SOURCES.append(metrics.read)
         STATUS_SOURCES.extend([system_status.messages, system_status.channels, system_status.sandboxes])
         SANDBOX_SERVERS.append(supervisor.start_process)

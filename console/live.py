@@ -26,6 +26,11 @@ def publish(shop_id: int, *topics: str) -> None:
     execute("SELECT pg_notify(%s, %s)", CHANNEL, " ".join(f"{shop_id}:{each}" for each in topics))
 
 
+def publish_on(other: psycopg.Connection, shop_id: int, topic: str) -> None:
+    """Notify through another connection, so that it does not wait for this thread's transaction."""
+    other.execute("SELECT pg_notify(%s, %s)", [CHANNEL, f"{shop_id}:{topic}"])
+
+
 class _Listener:
     """Listens for a whole process, on one connection outside the pool, while there are subscribers."""
 

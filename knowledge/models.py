@@ -11,6 +11,7 @@ import orjson
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils.text import capfirst
 from pgvector.django import HalfVectorField
@@ -191,10 +192,13 @@ class VersionState(models.TextChoices):
     DISCARDED = "discarded"  # Until a worker has deleted its records.
     PUBLISHED = "published"
     RETIRED = "retired"
+    EXPIRED = "expired"  # Too old to keep. Until a worker has deleted its records.
+    PRUNED = "pruned"  # It still tells which columns were hidden, and when the remaining records came.
 
 
 WORKING = (VersionState.WAITING, VersionState.READING, VersionState.INDEXING)
 DRAFT = (*WORKING, VersionState.REVIEW, VersionState.FAILED)
+DELETED = (VersionState.EXPIRED, VersionState.PRUNED)
 FILE_FIELDS = ("file_id", "file_name", "mapping_json", "report_json")
 
 
@@ -236,6 +240,7 @@ class Version(models.Model):
     number = models.IntegerField(null=True)  # These three are set when it is first published.
     published_at = models.DateTimeField(null=True)
     members = IdRangesField(null=True)
+    used_at = models.DateTimeField(db_default=Now())  # When agents last answered from it, once it is retired.
 
     objects = Versions.as_manager()
 
@@ -266,6 +271,10 @@ class Version(models.Model):
         return self.state in WORKING
 
     @property
+    def is_deleted(self) -> bool:
+        return self.state in DELETED
+
+    @property
     def fresh(self) -> int:
         """How many new records it brings."""
         return self.added + self.changed
@@ -285,6 +294,43 @@ class Change(models.Model):
     version = models.ForeignKey(Version, models.CASCADE, related_name="changes")
     before = models.ForeignKey(Record, models.CASCADE, null=True, related_name="replaced_in")
     after = models.ForeignKey(Record, models.CASCADE, null=True, related_name="added_in")
+
+
+class Job(models.Model):
+    """The latest request from the console to publish, restore or remove a source, and how far it has come."""
+
+    class Action(models.TextChoices):
+        PUBLISH = "publish"
+        RESTORE = "restore"
+        REMOVE = "remove"
+
+    class Step(models.TextChoices):
+        WAITING = "waiting"
+        SWITCHING = "switching"
+        INDEXING = "indexing"
+        HIDING = "hiding"
+        FINISHING = "finishing"
+
+    source = models.OneToOneField(Source, models.CASCADE, primary_key=True, related_name="job")
+    action = models.CharField(max_length=16, choices=Action)
+    version = models.ForeignKey(Version, models.SET_NULL, null=True, related_name="+")
+    actor_id = models.TextField()
+    actor_label = models.TextField()
+    attempt = models.IntegerField(default=0)
+    step = models.CharField(max_length=16, choices=Step, default=Step.WAITING)
+    done = models.IntegerField(default=0)  # Of the `total` records in this step.
+    total = models.IntegerField(default=0)
+    is_open = models.BooleanField(default=True)
+    result = models.ForeignKey(Version, models.SET_NULL, null=True, related_name="+")
+    refusal = models.TextField(blank=True)
+    is_seen = models.BooleanField(default=False)  # Whether a page has shown how it ended.
+
+    def get_absolute_url(self) -> str:
+        return reverse("source-progress", args=[self.source.shop.slug, self.pk])
+
+    @property
+    def has_unseen_refusal(self) -> bool:
+        return bool(self.refusal) and not self.is_seen
 
 
 class Backlog(models.Model):

@@ -7,10 +7,11 @@ from redis import RedisError
 from console.celery import app
 from console.errors import Refusal
 from knowledge import embedding
-from knowledge.models import WORKING, Version, VersionState
-from knowledge.pipeline import column_warnings, embedding_queue, fetching, jobs, sync
+from knowledge.models import WORKING, Job, Version, VersionState
+from knowledge.pipeline import column_warnings, embedding_queue, fetching, jobs, pruning, source_jobs, sync
 
 SWEEP_SECONDS = 10
+PRUNE_SECONDS = 600
 QUERY_SECONDS = 6  # A worker loads the model for its first query.
 
 
@@ -22,6 +23,17 @@ def read(version_id: int) -> None:
 @app.task
 def clear_away(version_id: int) -> None:
     sync.delete_discarded(version_id)
+
+
+@app.task
+def run_job(source_id: int) -> None:
+    source_jobs.run(source_id)
+
+
+@app.task
+def prune() -> None:
+    if pruning.run_next_batch():
+        jobs.enqueue("prune")
 
 
 @app.task
@@ -62,6 +74,8 @@ def sweep() -> None:
         jobs.enqueue("read", version_id)
     for version_id in versions.filter(state=VersionState.DISCARDED):
         jobs.enqueue("clear_away", version_id)
+    for source_id in Job.objects.filter(is_open=True).values_list("pk", flat=True):
+        jobs.enqueue("run_job", source_id)
     for source_id in fetching.due_sources().values_list("pk", flat=True):
         jobs.enqueue("fetch", source_id)
     column_warnings.check_unchecked()
@@ -71,3 +85,4 @@ def sweep() -> None:
 
 
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="knowledge sweep", expires=SWEEP_SECONDS)
+app.add_periodic_task(PRUNE_SECONDS, prune.s(), name="prune old versions", expires=PRUNE_SECONDS)

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from knowledge.views import answers, review, sources
+from knowledge.views import answers, progress, review, sources
 
 urlpatterns = [
     path("", sources.source_list, name="knowledge"),
@@ -11,6 +11,7 @@ urlpatterns = [
     path("sources/<int:source>/versions/", sources.history, name="versions"),
     path("sources/<int:source>/check", sources.check, name="source-check"),
     path("sources/<int:source>/remove", sources.remove, name="source-remove"),
+    path("sources/<int:source>/progress/", progress.progress, name="source-progress"),
     path("sources/<int:source>/review/", review.review, name="review"),
     path("versions/<int:version>/", sources.version_detail, name="version"),
     path("versions/<int:version>/file", sources.download, name="version-file"),

@@ -3,6 +3,7 @@
 from agents.models.agents import Agent, DefaultModel, FallbackModel, ModelChoice, ReaderModel
 from agents.models.approvals import Approval, Grant
 from agents.models.channels import Delivery, Link
+from agents.models.citations import CitationScan, CitedRecord
 from agents.models.connections import Connection, Guess, Ownership, UnknownOutcome
 from agents.models.containers import Container
 from agents.models.conversations import Channel, Conversation, Principal
@@ -30,6 +31,8 @@ __all__ = [
     "Call",
     "Channel",
     "Checkout",
+    "CitationScan",
+    "CitedRecord",
     "Connection",
     "Container",
     "Conversation",

@@ -5,6 +5,7 @@ It needs no database. The pages are committed, so that they can be read in the r
 
 import argparse
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -27,15 +28,29 @@ SCHEMA_LIMITS = {
 def on_pre_build(config: MkDocsConfig) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
     django.setup()
-    for name, blocks in {
-        "settings": settings_page(),
-        "commands": commands_page(),
-        "tools": tools_page(),
-    }.items():
-        path = Path(config.docs_dir, "reference", f"{name}.md")
-        text = "\n\n".join([NOTICE, *filter(None, blocks)]) + "\n"
+    folder = Path(config.docs_dir, "reference")
+    pages = {"settings": settings_page(), "commands": commands_page(), "tools": tools_page()}
+    texts = {name: "\n\n".join([NOTICE, *filter(None, blocks)]) + "\n" for name, blocks in pages.items()}
+    texts["limits"] = with_source_limits((folder / "limits.md").read_text())
+    for name, text in texts.items():
+        path = folder / f"{name}.md"
         if not path.exists() or path.read_text() != text:  # Or `mkdocs serve` would rebuild for ever.
             path.write_text(text)
+
+
+def with_source_limits(page: str) -> str:
+    """Rewrite the rows on sources and their versions in the page of limits, whose other rows are by hand."""
+    from knowledge.pipeline import drafts, pruning, source_jobs
+
+    rows = (
+        f"| Sources in a shop | {drafts.MAX_SOURCES}. The keyword index takes about 7 KB a record. |\n"
+        f"| A source's versions | The latest {pruning.KEPT_VERSIONS}, and any in use in the last "
+        f"{pruning.KEPT_DAYS} days. Records that receipts or orders refer to are never deleted. |\n"
+        f"| A source's changes | One publication, restore or removal at a time, tried "
+        f"{source_jobs.MAX_ATTEMPTS} times. Above {source_jobs.MAX_AT_ONCE:,} records, "
+        "it waits for an ingest worker. |\n"
+    )
+    return re.sub(r"(?m)^\| Sources in a shop .*\n(\| A source's (versions|changes) .*\n)*", rows, page)
 
 
 def settings_page() -> Iterator[str]:

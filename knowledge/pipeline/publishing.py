@@ -1,6 +1,6 @@
 """Publishes, restores and removes what an agent sees, each time in one transaction and with a receipt."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from itertools import islice
 
 from django.db import connection, transaction
@@ -13,18 +13,27 @@ from console.errors import Refusal
 from console.text import N_
 from knowledge import currencies
 from knowledge.layouts.mapping import Mapping
-from knowledge.models import Change, Record, Source, Version, VersionState
+from knowledge.models import Change, Job, Record, Source, Version, VersionState
 from knowledge.pipeline import column_warnings, drafts, embedding_queue, hidden_columns
 from knowledge.search import index
 
 BATCH = 500
+SWITCH_BATCH = 5000
 KEPT_FILES = 10  # Older versions keep their records, so they can still be restored.
 PUBLISH_HOOKS: list[Callable[[Source, Version | None], None]] = []
 """Each is called with a source whose live records have changed, and with the version if it was restored."""
+VERSION_DELETED = N_("That version was old, and has been deleted. Choose one that is still listed.")
+
+Progress = Callable[[Job.Step, int, int], object]
+"""Is told the present step, and how many of how many records it has done. Nothing is committed by then."""
+
+
+def unwatched(step: Job.Step, done: int, total: int) -> None:
+    """Ignore progress."""
 
 
 @transaction.atomic
-def publish(actor: Actor, draft: Version) -> None:
+def publish(actor: Actor, draft: Version, progress: Progress = unwatched) -> None:
     """Make a reviewed draft the published version. Raises Refusal if it is out of date or empty."""
     source = lock_for_publishing(draft)
     draft.refresh_from_db()
@@ -38,7 +47,7 @@ def publish(actor: Actor, draft: Version) -> None:
         actor, source.shop, currency, source.name
     ):
         drafts.rebase_all(source.shop, but=source)
-    apply(source, draft)
+    apply(source, draft, progress)
     Source.objects.filter(pk=source.pk).update(checked_at=draft.published_at)
     problems.resolve(source.shop, drafts.draft_problem_key(source))
     summary = N_(f"published version {draft.number} of {source.name}")
@@ -53,14 +62,11 @@ def lock_for_publishing(draft: Version) -> Source:
     return draft.source.locked()
 
 
-def apply(source: Source, version: Version) -> None:
+def apply(source: Source, version: Version, progress: Progress = unwatched) -> None:
     """Make a version's changes and give it the next number. The caller locks the source and announces."""
+    _switch([pk for pair in version.changes.values_list("before", "after") for pk in pair if pk], progress)
+    progress(Job.Step.FINISHING, 0, 0)
     with connection.cursor() as cursor:
-        cursor.execute(
-            """UPDATE knowledge_record SET live = NOT live WHERE id = ANY(ARRAY(
-                SELECT unnest(ARRAY[before_id, after_id]) FROM knowledge_change WHERE version_id = %s))""",
-            [version.pk],
-        )
         cursor.execute(
             """UPDATE knowledge_version SET members = (
                 SELECT coalesce(range_agg(int8range(id, id + 1)), '{}') FROM knowledge_record
@@ -77,7 +83,7 @@ def apply(source: Source, version: Version) -> None:
 
 
 @transaction.atomic
-def restore(actor: Actor, version: Version) -> Version:
+def restore(actor: Actor, version: Version, progress: Progress = unwatched) -> Version:
     """Serve an earlier version again, without whatever has been hidden since.
 
     Returns that version, a new one that lacks those columns, or a draft if its file must be read again.
@@ -86,6 +92,8 @@ def restore(actor: Actor, version: Version) -> Version:
     version.refresh_from_db()
     if version.state == VersionState.PUBLISHED:
         return version
+    if version.is_deleted:
+        raise Refusal(VERSION_DELETED)
     if version.state != VersionState.RETIRED:
         raise Refusal("Only a version that was once published can be restored.")
     mapping = hidden_columns.updated_mapping(version)
@@ -100,35 +108,49 @@ def restore(actor: Actor, version: Version) -> Version:
     with connection.cursor() as cursor:
         # Adding '{}' unpacks the ranges once rather than for each record.
         cursor.execute(
-            """UPDATE knowledge_record SET live = NOT live WHERE source_id = %s
+            """SELECT id FROM knowledge_record WHERE source_id = %s
             AND live <> (id <@ (SELECT members + '{}' FROM knowledge_version WHERE id = %s))""",
             [source.pk, version.pk],
         )
-    index.reindex_restored(source)
+        _switch([pk for (pk,) in cursor.fetchall()], progress)
+    index.reindex_restored(source, lambda done, total: progress(Job.Step.INDEXING, done, total))
+    progress(Job.Step.FINISHING, 0, 0)
     _mark_published(source, version)
+    served = version
+    if hidden:
+        served = _version_without_columns(actor, version, mapping, hidden, progress)
+        apply(source, served, progress)
     summary = N_(f"restored version {version.number} of {source.name}")
     source.announce(actor, "restore", summary, version=version.number)
-    if hidden:
-        version = _version_without_columns(actor, version, mapping, hidden)
-        apply(source, version)
-    return version
+    return served
 
 
 @transaction.atomic
-def remove(actor: Actor, source: Source) -> None:
+def remove(actor: Actor, source: Source, progress: Progress = unwatched) -> None:
     """Take a source's records out of use. Its versions stay, for citations and to bring it back."""
     source = source.locked()
     if source.removed_at:
         return
     drafts.drop_draft(source)
-    source.records.filter(live=True).update(live=False)
+    _switch([*source.records.filter(live=True).values_list("pk", flat=True)], progress)
+    progress(Job.Step.FINISHING, 0, 0)
     _mark_published(source, None)
     problems.resolve(source.shop, drafts.fetch_problem_key(source))
     source.announce(actor, "remove", N_(f"removed {source.name}"))
 
 
+def _switch(record_ids: Sequence[int], progress: Progress) -> None:
+    """Take the live ones among these records out of use, and make the others live."""
+    ids = sorted(record_ids)
+    with connection.cursor() as cursor:
+        for start in range(0, len(ids), SWITCH_BATCH):
+            progress(Job.Step.SWITCHING, start, len(ids))
+            batch = ids[start : start + SWITCH_BATCH]
+            cursor.execute("UPDATE knowledge_record SET live = NOT live WHERE id = ANY(%s::int8[])", [batch])
+
+
 def _version_without_columns(
-    actor: Actor, restored: Version, mapping: Mapping, columns: Collection[str]
+    actor: Actor, restored: Version, mapping: Mapping, columns: Collection[str], progress: Progress
 ) -> Version:
     """Write a version that is `restored`, now live, without some columns. The caller applies it."""
     source = restored.source
@@ -136,7 +158,10 @@ def _version_without_columns(
     version.mapping_json = mapping.model_dump(mode="json")
     version.save()
     live = source.records.filter(live=True).order_by("pk").iterator(BATCH)
+    done = 0
     while batch := list(islice(live, BATCH)):
+        progress(Job.Step.HIDING, done, restored.size)
+        done += len(batch)
         changes = []
         for old in batch:
             if (entry := hidden_columns.entry_without_columns(old.entry, columns)) != old.entry:
@@ -158,7 +183,9 @@ def _version_without_columns(
 def _mark_published(source: Source, version: Version | None) -> None:
     """Mark a version as the published one, once its records are live, and update what depends on that."""
     restored = version if version and version.state == VersionState.RETIRED else None
-    source.versions.filter(state=VersionState.PUBLISHED).update(state=VersionState.RETIRED)
+    source.versions.filter(state=VersionState.PUBLISHED).update(
+        state=VersionState.RETIRED, used_at=timezone.now()
+    )
     if version:
         version.state = VersionState.PUBLISHED
         version.save(update_fields=["state"])

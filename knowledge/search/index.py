@@ -1,6 +1,6 @@
 """Keeps the keyword index in step with a shop's records."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
 from django.db import connection, transaction
@@ -29,11 +29,16 @@ def index_records(records: Iterable[Record]) -> None:
             _write_postings(new)
 
 
-def reindex_restored(source: Source) -> None:
+def reindex_restored(
+    source: Source, progress: Callable[[int, int], object] = lambda done, total: None
+) -> None:
     """Index restored records whose postings were dropped. Call in the restoring transaction."""
     _lock(source.shop)
     unindexed = source.records.filter(~Exists(Indexed.objects.filter(pk=OuterRef("pk"))), live=True)
-    index_records(unindexed.iterator(BATCH))
+    ids = [*unindexed.order_by("pk").values_list("pk", flat=True)]
+    for start in range(0, len(ids), BATCH):
+        progress(start, len(ids))
+        index_records(Record.objects.filter(pk__in=ids[start : start + BATCH]))
 
 
 @transaction.atomic

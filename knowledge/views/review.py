@@ -3,29 +3,29 @@
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.humanize.templatetags.humanize import intcomma
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 
 from console.access import MERCHANTS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
 from console.forms import refusal_as_message
 from console.text import N_
-from knowledge import currencies
-from knowledge.models import Source, Version, VersionState
-from knowledge.pipeline import drafts, hidden_columns, publishing
+from knowledge.models import Job, Source, Version, VersionState
+from knowledge.pipeline import drafts, hidden_columns
 from knowledge.sources import upload
 from knowledge.views.formatting import changes_context
 from knowledge.views.forms import ColumnsForm, ReviewedMappingForm, UploadForm
 from knowledge.views.lookups import is_deleted, source_of, version_of
+from knowledge.views.progress import start_job
 
 
 @shop_view(MERCHANTS)
 def review(request: ShopRequest, source: int) -> HttpResponse:
     found = source_of(request, source)
+    if (job := Job.objects.filter(source=found).first()) and (job.is_open or job.has_unseen_refusal):
+        return redirect(job)
     if draft := found.versions.draft():
         return _render(request, draft)
     return redirect("knowledge", request.shop.slug) if found.removed_at else redirect(found)
@@ -109,15 +109,7 @@ def _publish_or_reread(request: ShopRequest, draft: Version) -> HttpResponse:
         if "publish" in request.POST:
             messages.info(request, _("Not published yet: see what your new choices make of the file first."))
     elif "publish" in request.POST:
-        publishing.publish(request.actor, draft)
-        done = ngettext(
-            "Published. Agents answer from %(count)s record in %(name)s now.",
-            "Published. Agents answer from %(count)s records in %(name)s now.",
-            draft.size,
-        )
-        messages.success(request, done % {"count": intcomma(draft.size), "name": draft.source.name})
-        if not request.shop.currency and (currency := draft.report.new_currency):
-            messages.info(request, currencies.adopted(currency))
+        return start_job(request, draft.source, Job.Action.PUBLISH, draft)
     return redirect("review", request.shop.slug, draft.source_id)
 
 

@@ -12,17 +12,18 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from console import downloads
 from console.access import MERCHANTS, ShopRequest, shop_action, shop_view
-from console.forms import refusal_as_form_error, refusal_as_message
+from console.forms import refusal_as_form_error
 from console.pagination import page_of, query_of
 from knowledge.currencies import bare_prices
-from knowledge.models import DRAFT, Backlog, File, Source, Version, VersionState
-from knowledge.pipeline import drafts, fetching, publishing
+from knowledge.models import DELETED, DRAFT, Backlog, File, Job, Source, Version, VersionState
+from knowledge.pipeline import drafts, fetching, pruning, publishing
 from knowledge.search import search
 from knowledge.sources import KINDS, fetched_kinds, upload
 from knowledge.tasks import vector_from_worker
 from knowledge.views.formatting import changes_context, differences, format_price, summarize, variants_today
 from knowledge.views.forms import ConnectForm, UploadForm
-from knowledge.views.lookups import record_of, source_of, version_of
+from knowledge.views.lookups import is_deleted, record_of, source_of, version_of
+from knowledge.views.progress import start_job
 
 SHOWN_REMOVED = 50
 
@@ -42,7 +43,7 @@ def source_list(request: ShopRequest) -> HttpResponse:
             next((v for v in source.versions.all() if v.state == VersionState.PUBLISHED), None),
             next((v for v in source.versions.all() if v.state != VersionState.PUBLISHED), None),
         )
-        for source in sources.order_by("name", "pk")
+        for source in sources.select_related("job").order_by("name", "pk")
     ]
     removed = request.shop.sources.filter(removed_at__isnull=False, changed_at__isnull=False)
     context = {
@@ -75,8 +76,10 @@ def source_detail(request: ShopRequest, source: int) -> HttpResponse:
 @shop_view(MERCHANTS)
 def history(request: ShopRequest, source: int) -> HttpResponse:
     found = source_of(request, source)
-    page = page_of(request, found.versions.history().defer("members", "report_json", "mapping_json"))
-    return render(request, "knowledge/versions.html", _source_context(found) | {"page": page})
+    kept = found.versions.history().exclude(state__in=DELETED)
+    page = page_of(request, kept.defer("members", "report_json", "mapping_json"))
+    context = {"page": page, "kept_versions": pruning.KEPT_VERSIONS, "kept_days": pruning.KEPT_DAYS}
+    return render(request, "knowledge/versions.html", _source_context(found) | context)
 
 
 @shop_view(MERCHANTS)
@@ -96,30 +99,16 @@ def download(request: ShopRequest, version: int) -> HttpResponse:
 
 @shop_action(MERCHANTS)
 def restore(request: ShopRequest, version: int) -> HttpResponse:
+    if is_deleted(Version, version):
+        messages.error(request, publishing.VERSION_DELETED)
+        return redirect("knowledge", request.shop.slug)
     found = version_of(request, version)
-    with refusal_as_message(request):
-        restored = publishing.restore(request.actor, found)
-        if restored.number is None:
-            advice = _(
-                "Version %(number)s is built on something now hidden: look it over without that, then "
-                "publish it."
-            )
-            messages.info(request, advice % {"number": found.number})
-            return redirect("review", request.shop.slug, found.source_id)
-        kept = "" if restored == found else " " + _("What has been hidden since stays hidden.")
-        done = _("Version %(number)s is restored. Agents answer from it now.") % {"number": found.number}
-        messages.success(request, done + kept)
-    return redirect("versions", request.shop.slug, found.source_id)
+    return start_job(request, found.source, Job.Action.RESTORE, found)
 
 
 @shop_action(MERCHANTS)
 def remove(request: ShopRequest, source: int) -> HttpResponse:
-    found = source_of(request, source)
-    publishing.remove(request.actor, found)
-    messages.success(
-        request, _("%(name)s is removed. Agents no longer answer from it.") % {"name": found.name}
-    )
-    return redirect("knowledge", request.shop.slug)
+    return start_job(request, source_of(request, source), Job.Action.REMOVE)
 
 
 @shop_view(MERCHANTS)

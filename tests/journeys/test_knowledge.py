@@ -106,10 +106,9 @@ def test_the_command_returns_once_a_worker_has_embedded_the_file(stack, tmp_path
     assert '"ranked": ["dogs", "tax"]' in found.stdout
 
 
-def test_the_command_works_with_progress_bars_turned_off(stack, tmp_path):
+def test_the_command_draws_no_progress_bar_into_a_pipe(stack, tmp_path):
     file = tmp_path / "faq.csv"
     file.write_text("id,Question,Answer\ncats,Can I bring my cat?,Only in a basket.\n")
-    quiet = {**stack.environment, "TQDM_DISABLE": "1"}
-    done = stack.run("knowledge", "import", file, "--shop", "cattery", "--create-shop", "--wait", env=quiet)
+    done = stack.run("knowledge", "import", file, "--shop", "cattery", "--create-shop", "--wait")
     assert "Published version 1" in done.stdout
     assert "Embedding" not in done.stderr

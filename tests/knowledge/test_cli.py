@@ -29,8 +29,18 @@ def test_import_creates_the_shop_only_when_asked(run):
         run("import", "teas", "--shop", "new", teas="Name,Price,Cost\nPot,call us,4\n")
     printed = run("import", "teas", "--shop", "new", "--create-shop")
     assert printed.out == "Published version 1 of teas: 1 record (1 added, 0 changed, 0 removed).\n"
-    assert all(text in printed.err for text in ("Indexing: 100%", "B2: ", "hidden from the agent: Cost"))
+    assert all(text in printed.err for text in ("B2: ", "hidden from the agent: Cost"))
     assert "unchanged" in run("import", "teas", "--shop", "new", "--create-shop").out
+
+
+@pytest.mark.parametrize(
+    ("is_terminal", "off", "is_drawn"), [(True, "", True), (True, "1", False), (False, "", False)]
+)
+def test_a_progress_bar_is_drawn_only_on_a_terminal(run, shop, monkeypatch, is_terminal, off, is_drawn):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
+    monkeypatch.setenv("TQDM_DISABLE", off)
+    printed = run("import", "teas", "--shop", shop.slug, teas=table(2)).err
+    assert ("Indexing: 100%" in printed, "\r" in printed) == (is_drawn, is_drawn)
 
 
 def test_a_held_import_fails_and_says_where_to_review_it(run, shop):

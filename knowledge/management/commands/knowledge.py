@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 import time
 from pathlib import Path
@@ -93,7 +94,7 @@ class Command(ActionCommand):
 
     def _publish(self, shop: Shop, name: str, data: bytes, key_column: str) -> None:
         """Publish a file, with a progress bar. Raises Refusal if it cannot be read, or is held for review."""
-        with tqdm(desc="Reading", unit=" records") as bar:
+        with _progress_bar("Reading") as bar:
 
             def show(draft: Version) -> None:
                 if draft.state == VersionState.INDEXING:
@@ -124,7 +125,7 @@ def wait_until_embedded(shop: Shop) -> None:
     """Wait until the workers have embedded a shop's records, which they do with their model."""
     unfinished = Backlog.objects.filter(shop=shop, finished_with="")
     seen_worker = checked = time.monotonic()
-    with tqdm(desc="Waiting for the search model", unit=" records") as bar:
+    with _progress_bar("Waiting for the search model") as bar:
         while backlog := unfinished.first():
             if backlog.error:
                 raise Refusal(f"{backlog.error} {STILL_SERVED}")
@@ -142,8 +143,14 @@ def wait_until_embedded(shop: Shop) -> None:
         _show_progress(bar, "Embedding", total, total)
 
 
+def _progress_bar(stage: str) -> "tqdm[Never]":
+    """Return a bar that is drawn only on a terminal, unless TQDM_DISABLE turns it off there too."""
+    is_drawn = sys.stderr.isatty() and not os.environ.get("TQDM_DISABLE")
+    return tqdm(desc=stage, unit=" records", disable=not is_drawn)
+
+
 def _show_progress(bar: "tqdm[Never]", stage: str, done: int, total: int) -> None:
-    if bar.disable:  # By TQDM_DISABLE. It then has no description to read.
+    if bar.disable:  # It then has no description to read.
         return
     if (bar.desc, bar.total) != (stage, total):
         bar.set_description_str(stage, refresh=False)
