@@ -12,7 +12,7 @@ from django.urls import reverse
 from agents.base.messages import Moment, Money, Text, joined, phrase
 from agents.models import Connection, Order
 from agents.store import vietqr
-from agents.store.reports import OrderReport, Transfer
+from agents.store.reports import OrderReport, PaymentState, Transfer
 from agents.store.terms import PaymentMethod, terms_of
 from console.models import Shop
 
@@ -70,6 +70,13 @@ def draft_notice(order: OrderReport) -> Text:
         contents=order.contents,
     )
     return (ready, how_to_pay(order))
+
+
+def unrefunded_notice(order: OrderReport) -> Text:
+    """Return the words that follow a cancellation, if a connected store still holds the order's money."""
+    if not order.sends_no_news or order.payment_state is not PaymentState.PAID:
+        return ()
+    return (" ", phrase("It was paid, and cancelling has returned no money. The shop has to refund it."))
 
 
 def how_to_pay(order: OrderReport) -> Text:

@@ -185,6 +185,8 @@ class RemoteOrder:
     """False while the provider gives no total. `total` is then only the sum of the lines."""
     is_with_carrier: bool = False
     """Whether a delivery is booked, which cancelling the order would not stop."""
+    is_locked: bool = False
+    """Whether only staff may change or cancel it, as when its state is one of the shop's own."""
     tracking_link: str = ""
     delivered_at: datetime | None = None
     payment_state: PaymentState | None = None

@@ -230,6 +230,7 @@ class Problem(StrEnum):
     SHIPPED = "already_shipped"
     FULFILLED = "already_fulfilled"
     DRAFT = "only_a_draft"
+    LOCKED = "only_staff_can_change"
     NOT_SENT = "not_sent_yet"
     NO_RETURNS = "returns_need_a_person"
     RETURN_WINDOW = "too_late_to_return"

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from agents.base.catalogues import ENGLISH
 from agents.base.language import language_of
-from agents.base.messages import Message, Translations, phrase
+from agents.base.messages import Message, Text, Translations, phrase
 from agents.base.notices import Notice
 from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
@@ -20,13 +20,15 @@ from agents.llm.router.order_matching import OrderDescription
 from agents.models import Approval, Call, Order
 from agents.models.approvals import staff_requests
 from agents.store import orders, proposals
+from agents.store.dues import unrefunded_notice
 from agents.store.order_reports import report
 from agents.store.remote import RemoteOrder
-from agents.store.reports import Declined, OrderReport, OrderState
+from agents.store.reports import Declined, OrderReport, OrderState, PaymentState
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected
 from agents.tools.ordered_goods import goods_in_order, request_meant_by
+from agents.tools.transfer_to_human import ask_for_a_person
 from audit.protocol.receipts import Status
 from console.errors import Refusal
 from console.text import N_
@@ -59,13 +61,15 @@ class _CancelOrderBase(Tool[Arguments]):
     is_personal = True
     figures = proposals.FIGURES
 
-    def confirmation(self, result: Result) -> Message:
+    def confirmation(self, result: Result) -> Text:
         if isinstance(withdrawn := result.data.get("withdrawn"), dict):
             uid = result.data.get("approval")  # Version 1 stored only the words.
             request = Approval.objects.filter(uid=uid).first() if isinstance(uid, str) else None
             text = request.proposal.headline if request else Translations(by_language=withdrawn)
             return Notice.TAKEN_BACK.message(request=text)
-        return phrase("Order {number} is cancelled.", number=str(result.data["number"]))
+        order = OrderReport.model_validate(result.data)
+        cancelled = phrase("Order {number} is cancelled.", number=str(order.number))
+        return (cancelled, notice) if (notice := unrefunded_notice(order)) else cancelled
 
 
 class CancelOrder(_CancelOrderBase[Cancellation]):
@@ -126,6 +130,9 @@ class CancelConnectedOrder(
         order = self._find_open_order(context, arguments)
         if isinstance(order, Result):
             return order
+        if order.payment_state is PaymentState.PAID:  # Staff have to see to the refund.
+            with context.fenced():
+                ask_for_a_person(context.conversation)
         self.provider.cancel(order)
         with suppress(Refusal):
             if shown := self.look_up(context, arguments):
@@ -229,9 +236,10 @@ def _withdrawal_result(context: Context) -> Result | None:
 
 
 def _cancelled_result(order: OrderReport) -> Result:
-    return Result.succeeded(
-        N_(f"Cancelled order {order.number}."), data=order.data(), subjects=(f"order:{order.number}",)
-    )
+    summary = N_(f"Cancelled order {order.number}.")
+    if unrefunded_notice(order):
+        summary = N_(f"Cancelled order {order.number}. It was paid, and no money was returned.")
+    return Result.succeeded(summary, data=order.data(), subjects=(f"order:{order.number}",))
 
 
 TOOL = CancelOrder()

@@ -24,6 +24,7 @@ from agents.store.return_reports import KINDS, contents, return_report
 from agents.store.terms import terms_of
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected
+from agents.tools.transfer_to_human import ask_for_a_person
 from console.errors import Refusal
 from console.text import N_
 
@@ -115,6 +116,9 @@ class RequestConnectedReturn(
             return declined.result
         if not context.proposal or proposal.facts != context.proposal.facts:
             raise Refusal(CHANGED)
+        if not store.shows_returns:
+            with context.fenced():
+                ask_for_a_person(context.conversation)
         store.request_return(
             order, lines, f"{_mark(context)} {arguments.kind}: {arguments.reason}"[:MAX_NOTE]
         )

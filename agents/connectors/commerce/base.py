@@ -142,6 +142,9 @@ class PricingConnector(SellingConnector):
 class ReturningConnector(CommerceConnector):
     """A store that takes requests for returns, which its staff decide there."""
 
+    shows_returns: ClassVar[bool] = True
+    """Whether the store brings a request to its staff's notice. If not, the chat goes to the Inbox."""
+
     @abstractmethod
     def returnable(self, order: RemoteOrder) -> list[RemoteLine]:
         """Return the lines that can still go back, each with its `key` and the quantity that is left."""

@@ -223,6 +223,9 @@ def require_open(order: RemoteOrder) -> None:
             f"Order {order.number} is already booked with a carrier, so only staff can stop it, in the store."
         )
         raise Declined(message, Obstacle(problem=Problem.SHIPPED), (subject(order),))
+    if order.is_locked:
+        message = f"Order {order.number} is {order.state}, so only staff can change it, in the store."
+        raise Declined(message, Obstacle(problem=Problem.LOCKED), (subject(order),))
 
 
 def remote_contents(lines: Collection[RemoteLine]) -> str:

@@ -18,7 +18,7 @@ from knowledge.layouts.entries import Variant
 from knowledge.sources import Choices, Fetched, SourceKind, Throttled
 
 MAX_SYNCED = 5000
-OPTIONS = 3  # No provider has more options for a variant.
+OPTIONS = 3  # The format has no more. Further ones are joined to the third.
 HEADERS = (
     *("Handle", "Title", "Body (HTML)", "Variant SKU", "Variant Price", "Variant Inventory Qty"),
     *(f"Option{number + 1} {part}" for number in range(OPTIONS) for part in ("Name", "Value")),
@@ -64,7 +64,9 @@ def _rows(product: Product, extras: list[str]) -> Iterator[list[str]]:
     for index, variant in enumerate(product.entry.variants):
         about = ("", "") if index else (product.title, product.entry.answer)
         stock = "" if variant.stock is None else str(variant.stock)
-        options = [text for pair in variant.options.items() for text in pair] + [""] * 2 * OPTIONS
+        pairs = [*variant.options.items()]
+        last = [" / ".join(texts) for texts in zip(*pairs[OPTIONS - 1 :], strict=True)]
+        options = [text for pair in pairs[: OPTIONS - 1] for text in pair] + last + [""] * 2 * OPTIONS
         cells = [product.key, *about, variant.sku, _format_price(variant), stock, *options[: 2 * OPTIONS]]
         cells += ["" if index else product.entry.fields.get(name, "") for name in extras]
         # The file can be downloaded, so escape cells that a spreadsheet would run as formulas.

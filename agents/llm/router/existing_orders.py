@@ -14,7 +14,7 @@ from agents.llm.router.phrases import PaymentReply, ProblemReply, Reply, StateNa
 from agents.llm.router.products import best_matches, products_in
 from agents.llm.router.quantities import bare_number, place_in_list
 from agents.llm.router.text import tidy, without
-from agents.store.dues import how_to_pay
+from agents.store.dues import how_to_pay, unrefunded_notice
 from agents.store.reports import OrderReport, Orders, OrderState, PaymentState
 from agents.store.terms import PaymentMethod
 
@@ -53,6 +53,7 @@ def look_up(numbers: Sequence[int | str], voice: Voice, tools: ToolCaller) -> st
 def cancel(numbers: Sequence[int | str], voice: Voice, tools: ToolCaller) -> str:
     lines = (
         Reply.CANCELLED.say(voice, number=str(outcome.arguments["number"]))
+        + (voice.say(unrefunded_notice(order)) if (order := outcome.report(OrderReport)) else "")
         if outcome.status == CallStatus.SUCCEEDED
         else _format_refusal(outcome, voice)
         for outcome in tools.call_each("cancel_order", [tools.order_arguments(number) for number in numbers])

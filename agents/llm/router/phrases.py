@@ -82,6 +82,7 @@ class ProblemReply(Phrases):
     )
     SHIPPED = "Order {number} is already shipped, so I can't cancel it."
     DRAFT = "{number} is only a checkout link. If you don't pay, nothing is ordered."
+    LOCKED = "Only the shop's staff can change or cancel order {number} now."
     CANCELLED = "Order {number} was already cancelled."
     FULFILLED = "Order {number} is already fulfilled, so I can't cancel it."
 

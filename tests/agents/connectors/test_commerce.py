@@ -38,6 +38,7 @@ from knowledge.pipeline import fetching, publishing
 from tests.agents.connectors.cases import haravan as haravan_case
 from tests.agents.connectors.cases import shopee as shopee_case
 from tests.agents.connectors.cases import tiktok_shop as tiktok_case
+from tests.agents.connectors.cases import woocommerce as woo_case
 from tests.catalogues import publish
 from tests.knowledge.workers import embedder, work  # noqa: F401
 from tests.servers import models
@@ -46,6 +47,7 @@ from tests.servers.stores import BUYER_ID, PHONE, USERNAME
 
 CASES = {case.kind: case for case in (shopee_case.CASE, tiktok_case.CASE, haravan_case.CASE)}
 NUMBERS = {"shopee": shopee_case.ORDER, "tiktok_shop": tiktok_case.ORDER, "haravan": haravan_case.ORDER}
+CASES["woocommerce"], NUMBERS["woocommerce"] = woo_case.CASE, woo_case.ORDER
 every = pytest.mark.parametrize("kind", CASES)
 
 
@@ -176,7 +178,7 @@ def test_every_store_reports_products_and_orders_alike(kind, store, run):
     assert (told[0].summary.replace(real, unreal), told[0].data) == (told[1].summary, told[1].data)
     assert run("cancel_order", by=f"api:{BUYER_ID}", number=real).data["state"] == "cancelled"
     assert (run("cancel_order", number=real).data, server.effects) == ({"problem": "already_cancelled"}, 1)
-    assert run("request_return", number=real).data == {"problem": "returns_need_a_person"}
+    assert run("request_return", number=real, kind="refund").data == {"problem": "returns_need_a_person"}
 
 
 @pytest.mark.parametrize("kind", ["tiktok_shop", "haravan"])

@@ -1,0 +1,1 @@
+"""Connects to a WooCommerce store through its REST API, version 3."""
