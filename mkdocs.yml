@@ -30,11 +30,13 @@ nav:
   - index.md
   - Merchants:
       - merchants/catalogue.md
+      - merchants/website.md
       - merchants/terms.md
       - merchants/orders.md
       - merchants/payments.md
   - Người bán (tiếng Việt):
       - vi/catalogue.md
+      - vi/website.md
       - vi/terms.md
       - vi/orders.md
       - vi/payments.md

@@ -10,8 +10,8 @@ class KnowledgeConfig(AppConfig):
         from console.metrics import METRIC_SOURCES
         from console.startup import WORKER_PREPARATIONS
         from knowledge import embedding, metrics, sources
-        from knowledge.sources import google_sheets, upload
+        from knowledge.sources import google_sheets, upload, website
 
-        sources.register(google_sheets.KIND, upload.KIND, sources.WRITTEN)
+        sources.register(website.KIND, google_sheets.KIND, upload.KIND, sources.WRITTEN)
         METRIC_SOURCES.append(metrics.read)
         WORKER_PREPARATIONS.append(embedding.prepare_with_retries)

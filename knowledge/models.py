@@ -6,6 +6,7 @@ The index, from `Corpus` to `Vector`, can be rebuilt from the records.
 import hashlib
 from functools import cached_property
 from typing import Any
+from urllib.parse import unquote
 
 import orjson
 from django.contrib.postgres.fields import ArrayField
@@ -48,6 +49,8 @@ class Source(models.Model):
     fetched_digest = models.CharField(max_length=64, blank=True)
     fetch_note = models.TextField(blank=True)
     fetch_error = models.TextField(blank=True)
+    fetch_done = models.IntegerField(default=0, db_default=0)
+    fetch_total = models.IntegerField(default=0, db_default=0)  # Zero unless a slow fetch is running.
 
     def get_absolute_url(self) -> str:
         return reverse("source", args=[self.shop.slug, self.pk])
@@ -58,6 +61,27 @@ class Source(models.Model):
     def locked(self) -> "Source":
         """Lock and reload the source, as whatever changes its versions must. Records can still be added."""
         return Source.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+
+class WebPage(models.Model):
+    """A page that was found on a website, whether it is in use or not."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="pages")
+    key = models.TextField()
+    url = models.TextField()
+    title = models.TextField()
+    group = models.SmallIntegerField()  # A `knowledge.sources.site.addresses.Group`.
+    document = models.TextField()  # Its last good text, as a bundle. Empty if there is none.
+    read_at = models.DateTimeField(null=True)
+    problem = models.TextField()  # Why it could not be read the last time.
+    is_new = models.BooleanField(default=False)  # Found since the merchant last chose.
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "key"], name="one_row_per_page")]
+
+    @property
+    def path(self) -> str:
+        return unquote(self.key)
 
 
 class Record(models.Model):

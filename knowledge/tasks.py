@@ -6,11 +6,15 @@ from redis import RedisError
 
 from console.celery import app
 from console.errors import Refusal
+from console.models import Shop
 from knowledge import embedding
-from knowledge.models import WORKING, Job, Version, VersionState
+from knowledge.layouts.entries import Kind
+from knowledge.models import WORKING, Job, Record, Version, VersionState
 from knowledge.pipeline import column_warnings, embedding_queue, fetching, jobs, pruning, source_jobs, sync
+from knowledge.quoted_prices import catalogue
 
 SWEEP_SECONDS = 10
+COMPARE_SECONDS = 3600
 PRUNE_SECONDS = 600
 QUERY_SECONDS = 6  # A worker loads the model for its first query.
 
@@ -39,6 +43,21 @@ def prune() -> None:
 @app.task
 def fetch(source_id: int) -> None:
     fetching.check(source_id)
+
+
+@app.task
+def compare_prices(shop_id: int) -> None:
+    with jobs.lock(f"prices {shop_id}", wait=True):
+        for shop in Shop.objects.filter(pk=shop_id):
+            catalogue.report(shop)
+
+
+@app.task
+def compare_all_prices() -> None:
+    """Compare every shop's prices again, since a sale may have begun or ended, or a task been lost."""
+    passages = Record.objects.filter(live=True, kind=Kind.PASSAGE)
+    for shop_id in passages.values_list("shop", flat=True).distinct():
+        jobs.enqueue("compare_prices", shop_id)
 
 
 @app.task
@@ -86,3 +105,4 @@ def sweep() -> None:
 
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="knowledge sweep", expires=SWEEP_SECONDS)
 app.add_periodic_task(PRUNE_SECONDS, prune.s(), name="prune old versions", expires=PRUNE_SECONDS)
+app.add_periodic_task(COMPARE_SECONDS, compare_all_prices.s(), name="compare prices", expires=COMPARE_SECONDS)

@@ -187,6 +187,24 @@ if (document.getElementById("main") && !isRefused) sessionStorage.removeItem(sub
 else if (shownAgain?.querySelector(".errorlist, .notice.bad")) editedForms.add(shownAgain); // The server has refilled it.
 restoreDrafts();
 
+// A long list of boxes to tick, with a filter, buttons for all that are shown, and a count.
+
+const unaccented = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("đ", "d");
+
+function countTicked() {
+  for (const count of all("[data-ticked]")) count.textContent = all(".pick :checked", count.closest("form")).length;
+}
+
+on("input", "[data-filter]", (box) => {
+  for (const row of all(".pick", box.form)) row.hidden = !unaccented(row.textContent).includes(unaccented(box.value.trim()));
+});
+on("keydown", "[data-filter]", (_box, event) => event.key === "Enter" && event.preventDefault());
+on("click", "[data-tick]", (button) => {
+  for (const box of all(".pick:not([hidden]) [type=checkbox]", button.form)) box.checked = button.dataset.tick === "all";
+  countTicked();
+});
+on("change", ".pick", countTicked);
+
 // Small conveniences.
 
 for (const tab of all(".tabs [aria-current=page]")) tab.scrollIntoView({ block: "nearest", inline: "nearest" });

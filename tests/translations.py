@@ -21,6 +21,7 @@ KEYWORDS |= {f"{name}_lazy": KEYWORDS[name] for name in ("gettext", "ngettext", 
 MARKERS = ("N_", "Refusal", "Outage", "SendError")
 MARKERS += ("Broken", "Rejected", "Throttled", "TokenRejected", "UnknownOutcomeError", "Unreachable")
 MARKERS += ("Unavailable", "NotRunning", "NoAnswer", "RequestFailed", "Concern")
+MARKERS += ("PageError", "PageGone", "LimitReached")
 # Their refusals reach a terminal, a program or a model, and never a page.
 NOT_SHOWN = re.compile(
     r"/(management|embedded|backup|protocol|api|tools|demo)/|/(cli|config|startup|commands)\.py"

@@ -26,6 +26,8 @@ from knowledge.layouts.mapping import Role
 from knowledge.layouts.names import named_role
 from knowledge.models import Record
 from knowledge.money import money
+from knowledge.quoted_prices.amounts import amounts_in
+from knowledge.quoted_prices.catalogue import Catalogue
 from knowledge.tables.cells import fold
 
 MAX_CELL = 300
@@ -39,7 +41,9 @@ MAX_MORE_TITLES = 15
 def findings(results: Sequence[Found], others: Sequence[Goods], more: int) -> Findings:
     """Put a search's results together with the titles of the `others` that match."""
     shown = {each.title for each in results}
-    titles = [title for title in dict.fromkeys(each.title for each in others) if title not in shown]
+    # A passage's heading may hold a price that the catalogue contradicts.
+    safe = (each for each in others if not (amounts_in(each.title) and each.entry.kind == Kind.PASSAGE))
+    titles = [title for title in dict.fromkeys(each.title for each in safe) if title not in shown]
     more_titles = tuple(truncate(title, 80) for title in titles[:MAX_MORE_TITLES])
     return Findings(results=tuple(results), more=more > 0, more_titles=more_titles)
 
@@ -63,7 +67,7 @@ def describe_record(
     MIN_VARIANT_ROOM, counted as a model reads them. With `only`, just the variants with those keys are
     shown, in that order.
     """
-    entry, variants = record.entry, on_sale(shop, record)
+    entry, variants = Catalogue(shop).correct(record.entry), on_sale(shop, record)
     by_key = {each.key: each for each in variants}
     variants = [by_key[key] for key in only] or _sort_by_match(entry, variants, query)
     is_counted = any(stock.left(record, each) is not None for each in entry.variants)

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -15,14 +16,16 @@ from console.database import release_connection
 from console.errors import Refusal
 from console.models import Shop
 from console.text import N_
+from knowledge.documents import BUNDLE_SUFFIX
 from knowledge.models import Source
 from knowledge.pipeline import drafts, jobs
-from knowledge.sources import Fetched, Throttled, fetched_kinds, upload
+from knowledge.sources import Fetched, SourceKind, Throttled, fetched_kinds, upload
 
 log = logging.getLogger(__name__)
 
 SHORTEST_PAUSE = timedelta(minutes=1)
 LONGEST_PAUSE = timedelta(hours=6)
+RETRY = timedelta(hours=1)  # After a failure, for a kind that is fetched less often.
 
 UNNAMED = "New source"  # Numbered, if there are several.
 INTERNAL_ERROR = N_("It could not be fetched, through a fault in Keepword. The log has the details.")
@@ -65,12 +68,15 @@ def check(source_id: int) -> None:
         if not held or not (source := due_sources().filter(pk=source_id).select_related("shop").first()):
             return
         kind = fetched_kinds()[source.kind]
-        assert kind.fetch
         # Set before the fetch, so that a fetch which kills its worker is not begun again at once.
-        Source.objects.filter(pk=source_id).update(due_at=timezone.now() + kind.every)
+        Source.objects.filter(pk=source_id).update(due_at=timezone.now() + min(kind.every, RETRY))
         release_connection()
         try:
-            _store_fetched(source, kind.fetch(source.shop, kind.settings.model_validate(source.settings)))
+            _store_fetched(source, _fetch(source, kind))
+            if kind.every > RETRY:
+                Source.objects.filter(pk=source_id).exclude(due_at=None).update(
+                    due_at=timezone.now() + kind.every
+                )
         except Throttled as throttled:
             _postpone(source, throttled.wait, kind.every)
             _fail(source, str(throttled))
@@ -79,7 +85,23 @@ def check(source_id: int) -> None:
         except Exception:
             log.exception("Could not fetch source %s", source_id)
             _fail(source, INTERNAL_ERROR)
+        Source.objects.filter(pk=source_id).update(fetch_done=0, fetch_total=0)
         live.publish(source.shop_id, drafts.TOPIC)
+
+
+def _fetch(source: Source, kind: SourceKind[Any]) -> Fetched:
+    def show_progress(done: int, total: int) -> None:
+        if not Source.objects.filter(pk=source.pk, removed_at=None).update(
+            fetch_done=done, fetch_total=total
+        ):
+            raise Refusal(drafts.SOURCE_CHANGED)
+        live.publish(source.shop_id, drafts.TOPIC)
+        release_connection()
+
+    if kind.gather:
+        return kind.gather(source, show_progress)
+    assert kind.fetch
+    return kind.fetch(source.shop, kind.settings.model_validate(source.settings))
 
 
 @transaction.atomic
@@ -89,10 +111,11 @@ def _store_fetched(source: Source, fetched: Fetched) -> None:
     if source.removed_at:
         return
     if not source.checked_at and source.name.rstrip(" 0123456789") == UNNAMED:
-        source.name = upload.unique_name(source.shop, upload.clean_name(fetched.name.rsplit(".", 1)[0]))
+        stem = fetched.name.rsplit(".", 2 if fetched.name.endswith(BUNDLE_SUFFIX) else 1)[0]
+        source.name = upload.unique_name(source.shop, upload.clean_name(stem))
         source.save(update_fields=["name"])
-    digest = fetched.digest or hashlib.sha256(fetched.data).hexdigest()
-    if digest != source.fetched_digest:
+    digest = fetched.digest or hashlib.sha256(fetched.data or b"").hexdigest()
+    if fetched.data is not None and digest != source.fetched_digest:
         unattended = source.versions.current() is not None
         draft = drafts.submit(SYSTEM, source.shop, fetched.name, fetched.data, source, unattended=unattended)
         drafts.start(draft)

@@ -14,7 +14,7 @@ from console.text import N_
 from knowledge import currencies
 from knowledge.layouts.mapping import Mapping
 from knowledge.models import Change, Job, Record, Source, Version, VersionState
-from knowledge.pipeline import column_warnings, drafts, embedding_queue, hidden_columns
+from knowledge.pipeline import column_warnings, drafts, embedding_queue, hidden_columns, jobs
 from knowledge.search import index
 
 BATCH = 500
@@ -195,6 +195,7 @@ def _mark_published(source: Source, version: Version | None) -> None:
     for hook in PUBLISH_HOOKS:
         hook(source, restored)
     column_warnings.check(source)
+    jobs.enqueue("compare_prices", source.shop_id)
     drafts.rebase(source)
     index.refresh(source.shop)
     embedding_queue.restart(source.shop)

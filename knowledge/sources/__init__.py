@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from console.errors import Refusal
 from console.models import Shop
 from console.text import N_
+from knowledge.models import Source
 
 Settings = TypeVar("Settings", bound=BaseModel)
 Choices = Mapping[str, Sequence[tuple[str, str]]]
@@ -24,8 +25,8 @@ class NoSettings(BaseModel):
 class Fetched:
     name: str
     """A file name, with its extension."""
-    data: bytes
-    """The whole source, in any format that `knowledge.tables` reads."""
+    data: bytes | None
+    """The whole source, as a table or document. None while the merchant has yet to choose its parts."""
     digest: str = ""
     """A hash of the content, for sources where the same content can come as different bytes."""
     note: str = ""
@@ -74,6 +75,9 @@ class SourceKind(Generic[Settings]):
     choices: Callable[[Shop], Choices] | None = None
     """Returns the options of the settings that are picked, not typed."""
 
+    gather: Callable[[Source, Callable[[int, int], None]], Fetched] | None = None
+    """In place of `fetch`, for a slow kind that stores its parts. It reports its progress."""
+
     def is_open_to(self, shop: Shop) -> bool:
         """Whether a shop can connect one, which needs something to pick for each picked setting."""
         return self.choices is None or all(self.choices(shop).values())
@@ -89,4 +93,4 @@ def register(*kinds: SourceKind[Any]) -> None:
 
 def fetched_kinds() -> dict[str, SourceKind[Any]]:
     """Return the kinds that Keepword downloads itself, unlike uploads and written answers."""
-    return {name: kind for name, kind in KINDS.items() if kind.fetch}
+    return {name: kind for name, kind in KINDS.items() if kind.fetch or kind.gather}

@@ -10,15 +10,16 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
-from console import downloads
+from console import downloads, problems
 from console.access import MERCHANTS, ShopRequest, shop_action, shop_view
 from console.forms import refusal_as_form_error
 from console.pagination import page_of, query_of
 from knowledge.currencies import bare_prices
 from knowledge.models import DELETED, DRAFT, Backlog, File, Job, Source, Version, VersionState
 from knowledge.pipeline import drafts, fetching, pruning, publishing
+from knowledge.quoted_prices import catalogue
 from knowledge.search import search
-from knowledge.sources import KINDS, fetched_kinds, upload
+from knowledge.sources import KINDS, fetched_kinds, upload, website
 from knowledge.tasks import vector_from_worker
 from knowledge.views.formatting import changes_context, differences, format_price, summarize, variants_today
 from knowledge.views.forms import ConnectForm, UploadForm
@@ -49,6 +50,8 @@ def source_list(request: ShopRequest) -> HttpResponse:
     context = {
         "form": form,
         "rows": rows,
+        "offers_website": all(row[0].kind != website.KIND.name for row in rows),
+        "price_problem": problems.concerning(request.shop).filter(key=catalogue.PROBLEM_KEY).first(),
         "lacks_currency": not request.shop.currency and bare_prices(request.shop),
         "removed": removed.order_by("-removed_at")[:SHOWN_REMOVED],
         "kinds": [kind for kind in fetched_kinds().values() if kind.is_open_to(request.shop)],
@@ -60,6 +63,8 @@ def source_list(request: ShopRequest) -> HttpResponse:
 @shop_view(MERCHANTS)
 def source_detail(request: ShopRequest, source: int) -> HttpResponse:
     found = source_of(request, source)
+    if found.kind == website.KIND.name and not found.changed_at:
+        return redirect("source-pages", request.shop.slug, found.pk)
     form = _upload_form(request)
     if found.kind == upload.KIND.name and (to_review := _submit(request, form, found)):
         return to_review
@@ -70,7 +75,7 @@ def source_detail(request: ShopRequest, source: int) -> HttpResponse:
     page = page_of(request, records.order_by("title", "pk"))
     rows = [(record, summarize(record.entry, request.shop.currency)) for record in page]
     context = {"form": form, "page": page, "rows": rows, "query": query}
-    return render(request, "knowledge/records.html", _source_context(found) | context)
+    return render(request, "knowledge/records.html", source_context(found) | context)
 
 
 @shop_view(MERCHANTS)
@@ -79,7 +84,7 @@ def history(request: ShopRequest, source: int) -> HttpResponse:
     kept = found.versions.history().exclude(state__in=DELETED)
     page = page_of(request, kept.defer("members", "report_json", "mapping_json"))
     context = {"page": page, "kept_versions": pruning.KEPT_VERSIONS, "kept_days": pruning.KEPT_DAYS}
-    return render(request, "knowledge/versions.html", _source_context(found) | context)
+    return render(request, "knowledge/versions.html", source_context(found) | context)
 
 
 @shop_view(MERCHANTS)
@@ -134,7 +139,13 @@ def check(request: ShopRequest, source: int) -> HttpResponse:
     return redirect(found)
 
 
-def _source_context(source: Source) -> dict[str, Any]:
+@shop_view(MERCHANTS)
+def price_conflicts(request: ShopRequest) -> HttpResponse:
+    context = {"conflicts": catalogue.list_conflicts(request.shop), "most": catalogue.MAX_LISTED}
+    return render(request, "knowledge/price_conflicts.html", context)
+
+
+def source_context(source: Source) -> dict[str, Any]:
     """Return the context of `knowledge/source.html`."""
     kind = KINDS.get(source.kind)
     return {
