@@ -21,27 +21,27 @@ MAX_LINK = 2000
 _NOT_TEXT = frozenset({"script", "style", "template", "svg", "iframe"})
 _NOT_PAGE_TEXT = _NOT_TEXT | {"nav", "title", "object", "canvas", "datalist"}
 _STRUCK = frozenset({"s", "del", "strike"})
-_BLOCK = re.compile(
+BLOCK = re.compile(
     "p|div|br|hr|li|ul|ol|dl|dt|dd|tr|table|h[1-6]|blockquote|section|article|pre|figure"
     "|main|aside|header|footer|address|form|details|summary"
 )
 _SPACED = frozenset({"td", "th", "img", "button", "label", "option"})
 _UNPARSEABLE = re.compile("[\0\ud800-\udfff]")
 _NOT_DISPLAYED = re.compile(r"display:\s*+none|visibility:\s*+hidden", re.I)
-_HIDING_STYLE = re.compile(
+HIDING_STYLE = re.compile(
     r"(?<![\w-])(?:display\s*+:\s*+none|visibility\s*+:\s*+(?:hidden|collapse)|color\s*+:\s*+transparent"
     r"|text-decoration(?:-line)?\s*+:[^;]{0,80}line-through"
     r"|(?:opacity|font-size)\s*+:\s*+0(?:\.0++)?(?![.\d]))",
     re.I,
 )
 # What themes and CSS frameworks call text that is not shown, or is struck out.
-_HIDING_CLASSES = frozenset(
+HIDING_CLASSES = frozenset(
     {"hidden", "hide", "d-none", "invisible", "sr-only", "visually-hidden", "screen-reader-text"}
     | {"line-through", "text-decoration-line-through", "strike", "strikethrough"}
 )
-_CSS_RULE = re.compile(r"(?<![^{}])([^{}]*+)\{([^{}]*+)\}")
+CSS_RULE = re.compile(r"(?<![^{}])([^{}]*+)\{([^{}]*+)\}")
 _LINK_SCHEME = re.compile("(?:https?|mailto|tel):", re.I)
-_BARE_LINK_TEXT = re.compile("(?:click |this |tại |ở )?(?:here|link|đây)", re.I)
+BARE_LINK_TEXT = re.compile("(?:click |this |tại |ở )?(?:here|link|đây)", re.I)
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class _PageConverter(_LimitedConverter):
             return lambda element, text, parent_tags: f" {element.get('alt', text)} "
         # An old price keeps its ~~marks~~, so that it does not read as the price.
         known = super().get_conv_fn("del" if tag_name in _STRUCK else tag_name)  # type: ignore[misc]
-        return known or (_on_own_line if _BLOCK.fullmatch(tag_name) else None)
+        return known or (_on_own_line if BLOCK.fullmatch(tag_name) else None)
 
     def convert_a(self, element: Tag, text: str, parent_tags: set[str]) -> str:
         link, words = self._link(element), " ".join(text.split())
@@ -161,14 +161,14 @@ class _PageConverter(_LimitedConverter):
 class _CellConverter(_LimitedConverter):
     def __init__(self, html: str) -> None:
         super().__init__(html)
-        self._hiding = _HIDING_CLASSES.union(self._hiding_selectors())
+        self._hiding = HIDING_CLASSES.union(self._hiding_selectors())
 
     def skips(self, element: Tag) -> bool:
         names = [*element.get_attribute_list("class"), f"#{element.get('id', '')}"]
         return (
             element.name in _NOT_TEXT | _STRUCK | {"noscript"}
             or element.has_attr("hidden")
-            or bool(_HIDING_STYLE.search(str(element.get("style", ""))))
+            or bool(HIDING_STYLE.search(str(element.get("style", ""))))
             or not self._hiding.isdisjoint(map(str.lower, names))
         )
 
@@ -179,19 +179,19 @@ class _CellConverter(_LimitedConverter):
     def get_conv_fn(self, tag_name: str) -> Any:
         if tag_name in _SPACED:
             return lambda element, text, parent_tags: f" {text} "
-        return self.convert_a if tag_name == "a" else _on_own_line if _BLOCK.fullmatch(tag_name) else None
+        return self.convert_a if tag_name == "a" else _on_own_line if BLOCK.fullmatch(tag_name) else None
 
     def convert_a(self, element: Tag, text: str, parent_tags: set[str]) -> str:
         """Add the address to a link such as "click here", which says nothing without it."""
         href = str(element.get("href", ""))
-        is_bare = _BARE_LINK_TEXT.fullmatch(text.strip()) and re.fullmatch(r"https?://\S+", href)
+        is_bare = BARE_LINK_TEXT.fullmatch(text.strip()) and re.fullmatch(r"https?://\S+", href)
         return f"{text.strip()} ({href})" if is_bare else text
 
     def _hiding_selectors(self) -> Iterator[str]:
         """Yield the classes and `#ids` that the HTML's own style sheets hide."""
         for sheet in self.soup.find_all("style"):
-            for selectors, style in _CSS_RULE.findall(sheet.get_text()):
-                if _HIDING_STYLE.search(style):
+            for selectors, style in CSS_RULE.findall(sheet.get_text()):
+                if HIDING_STYLE.search(style):
                     yield from re.findall(r"(?:\.|(?=#))(#?[\w-]++)\s*+(?:,|$)", selectors.lower())
 
 

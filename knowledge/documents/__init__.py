@@ -2,8 +2,9 @@
 
 from knowledge.documents.bundles import BUNDLE_SUFFIX, bundle
 from knowledge.documents.document import Document, Section
+from knowledge.documents.formats import is_document
 from knowledge.documents.html import read_html
-from knowledge.documents.reader import is_document, read_documents
+from knowledge.documents.reader import read_documents
 from knowledge.documents.splitting import passages
 
 __all__ = [

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from console.text import normalized
+
 MAX_HEADING = 200
 
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
@@ -34,14 +36,7 @@ class Document:
 
 def clean(text: str) -> str:
     """Return text on one line, with composed accents, and without ligatures or invisible characters."""
-    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).translate(_LIGATURES).split()))
-
-
-def row_line(headers: Sequence[str], cells: Sequence[str]) -> str:
-    """Write a table's row so that it can be read alone: `Area: Hanoi; Fee: 20,000`."""
-    named = zip([*headers, *[""] * len(cells)], cells, strict=False)
-    pairs = (f"{name}: {cell}" if name and name != cell else cell for name, cell in named if cell)
-    return "; ".join(dict.fromkeys(pairs))
+    return normalized("NFC", " ".join(_INVISIBLE.sub("", text).translate(_LIGATURES).split()))
 
 
 class DocumentBuilder:
@@ -57,10 +52,15 @@ class DocumentBuilder:
         if len(text := clean(text)) > MAX_HEADING:
             self.paragraph(text, page)
         elif text:
-            if self._open and self._open[-1][0] >= level:
-                self._keep_bare_heading()
-            self._open = [*(each for each in self._open if each[0] < level), (level, text, anchor)]
+            self.close(level)
+            self._open.append((level, text, anchor))
             self._is_bare, self._page = True, page
+
+    def close(self, level: int) -> None:
+        """End the sections of this level and below it."""
+        if self._open and self._open[-1][0] >= level:
+            self._keep_bare_heading()
+        self._open = [each for each in self._open if each[0] < level]
 
     def paragraph(self, text: str, page: int | None = None) -> None:
         if not (text := clean(text)):

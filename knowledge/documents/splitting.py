@@ -9,7 +9,7 @@ from urllib.parse import quote, urldefrag
 from knowledge.documents.document import MAX_HEADING, Document, Section, clean
 from knowledge.layouts.entries import Entry, Kind, Place, key_suffix
 
-MAX_PASSAGE = 800
+MAX_PASSAGE = 450
 """Characters. With its title, a passage then fits what the embedder reads."""
 SEPARATOR = " › "
 

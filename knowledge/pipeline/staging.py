@@ -99,7 +99,8 @@ def stage(draft: Version, progress: Progress) -> StagingResult:
 def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], str]:
     """Return the draft's entries, and how its columns differ from those of the version that it replaces."""
     data = _file_data(draft)
-    if is_document(data, draft.file_name):
+    last = draft.source.versions.history().defer("members").first()
+    if is_document(data, draft.file_name, bool(last.report.documents) if last else None):
         return _read_passages(draft, data), ""
     earlier: list[Table] = []
     if replaced and replaced.file_id:

@@ -1,0 +1,162 @@
+"""Puts a page's words into lines in reading order, and drops the lines that every page repeats."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, pairwise
+
+from knowledge.documents.document import clean
+from knowledge.documents.headings import LIST_MARK
+from knowledge.documents.pdf.words import Box, Page, Word
+
+GAP = 1.1  # In letter heights. A wider space parts two cells or columns.
+MARGIN = 0.12  # The share of a page's height in which headers and footers stand.
+
+_PAGE_NUMBER = re.compile(
+    r"[-–—( ]*(?:(?:page|trang|p\.|tr\.) ?)?\d{1,4}(?: ?(?:/|of|trên) ?\d{1,4})?[-–—) ]*", re.I
+)
+
+
+@dataclass
+class Line:
+    words: list[Word]
+
+    @cached_property
+    def text(self) -> str:
+        pieces = [self.words[0].text]
+        for before, word in pairwise(self.words):
+            gap = (word.left - before.right) / word.size
+            is_spaced = gap > 0.15 or (word.is_spaced and word.order == before.order + 1 and gap > -0.2)
+            is_raised = word.text.isdigit() and before.text[-1].isdigit() and word.size < 0.8 * before.size
+            pieces.append(f" [{word.text}]" if is_raised else " " * is_spaced + word.text)
+        return clean("".join(pieces))
+
+    @cached_property
+    def _longest(self) -> Word:
+        return max(self.words, key=lambda word: len(word.text))
+
+    @property
+    def y(self) -> float:
+        return self._longest.y
+
+    @property
+    def size(self) -> float:
+        return self._longest.size
+
+    @property
+    def left(self) -> float:
+        return self.words[0].left
+
+    @property
+    def right(self) -> float:
+        return self.words[-1].right
+
+    @cached_property
+    def is_bold(self) -> bool:
+        return all(word.is_bold for word in self.words if not LIST_MARK.fullmatch(word.text))
+
+    @cached_property
+    def parts(self) -> list["Line"]:
+        """The pieces between wide gaps. A bullet or number stays with its text."""
+        groups = [[self.words[0]]]
+        for before, word in pairwise(self.words):
+            is_mark = len(groups[-1]) == 1 and LIST_MARK.fullmatch(before.text)
+            if word.left - before.right > (4 if is_mark else GAP) * max(word.size, before.size):
+                groups.append([])
+            groups[-1].append(word)
+        return [Line(group) for group in groups]
+
+
+def lines_of(words: Iterable[Word]) -> list[Line]:
+    """Group words by baseline. A word that is drawn twice, to look bold, counts once."""
+    groups: list[list[Word]] = []
+    for word in sorted(words, key=lambda word: word.y):
+        if not groups or word.y - groups[-1][0].y > 0.5 * max(word.size, groups[-1][0].size):
+            groups.append([])
+        groups[-1].append(word)
+    lines = []
+    for group in groups:
+        group.sort(key=lambda word: word.left)
+        rest = (b for a, b in pairwise(group) if a.text != b.text or b.left - a.left > 0.1 * b.size)
+        lines.append(Line([group[0], *rest]))
+    return [line for line in lines if line.text]
+
+
+def drop_furniture(pages: Sequence[Page], body_size: float) -> None:
+    """Remove page numbers, and the headers and footers that come back at one height on many pages."""
+    edges = [(page, line) for page in pages for line in _edge_lines(page)]
+    counts = Counter(key for page, line in edges for key in _repeat_keys(page, line, body_size))
+    needed = max(2, min(len(pages) / 3, 4))
+    for page, line in edges:
+        is_repeated = any(counts[key] >= needed for key in _repeat_keys(page, line, body_size))
+        if is_repeated or _PAGE_NUMBER.fullmatch(line.text):
+            dropped = {word.order for word in line.words}
+            page.words = [word for word in page.words if word.order not in dropped]
+
+
+def _edge_lines(page: Page) -> list[Line]:
+    lines = lines_of(page.words)
+    top = [line for line in lines[:3] if line.y < MARGIN * page.height]
+    return top + [line for line in lines[-3:] if line.y > (1 - MARGIN) * page.height]
+
+
+def _repeat_keys(page: Page, line: Line, body_size: float) -> set[tuple[object, ...]]:
+    """Return what would be the same on another page: the text, apart from a number that counts pages."""
+    height, text = round(line.y / 4), line.text
+    keys: set[tuple[object, ...]] = {(height, text)}
+    if line.size <= body_size * 1.1 and not (line.is_bold and line.size >= body_size):
+        for number in re.finditer(r"\b[0-9]{1,4}\b", text):
+            rest = text[: number.start()] + text[number.end() :]
+            stands_apart = number[0] in (line.parts[0].text, line.parts[-1].text)
+            keys.add((height, "" if stands_apart else rest, int(number[0]) - page.number))
+    return keys
+
+
+def columns(lines: list[Line], rules: Sequence[Box]) -> Iterator[list[Line]]:
+    """Yield the lines in reading order, in runs that each belong to one column of text."""
+    starts = Counter(round(part.left) for line in lines for part in line.parts)
+    leftmost = min(starts, default=0)
+    for start in sorted(x for x, count in starts.most_common(8) if count > 1 and x > leftmost + 80):
+        gutter = start - 3
+        runs = [(clear, list(run)) for clear, run in groupby(lines, lambda line: _is_clear(line, gutter))]  # noqa: B023
+        sides = [_sides(run, gutter, rules) if clear else None for clear, run in runs]
+        if any(sides):
+            for pair, group in groupby(zip(sides, runs, strict=True), lambda each: each[0]):
+                for side in pair or [[line for _, (_, run) in group for line in run]]:
+                    yield from columns(side, rules)
+            return
+    if lines:
+        yield lines
+
+
+def _is_clear(line: Line, gutter: float) -> bool:
+    return not any(part.left < gutter < part.right for part in line.parts)
+
+
+def _sides(run: list[Line], gutter: float, rules: Sequence[Box]) -> list[list[Line]] | None:
+    """Part lines at a gutter, if there is running text on both sides, and no table."""
+    words = [word for line in run for word in line.words]
+    left, right = [w for w in words if w.left < gutter], [w for w in words if w.left >= gutter]
+    sides = [lines_of(left), lines_of(right)]
+    if not all(map(_is_prose, sides)):
+        return None
+    if (
+        sum(
+            rule.left < gutter - 9 and rule.right > gutter and run[0].y < rule.top < run[-1].y
+            for rule in rules
+        )
+        > 1
+    ):
+        return None
+    # A table is written row by row, and columns one after the other.
+    if max(word.order for word in left) < min(word.order for word in right):
+        return sides
+    flows = all(sum(line.text[0].islower() for line in side) * 3 >= len(side) for side in sides)
+    return sides if flows else None
+
+
+def _is_prose(lines: list[Line]) -> bool:
+    long = [line for line in lines if len(line.parts[0].text) >= 22]
+    return len(long) > 1 and len(long) * 5 >= len(lines) * 2

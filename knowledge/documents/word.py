@@ -1,0 +1,126 @@
+"""Reads a Word file with mammoth, after taking out what Word does not show and marking its headings."""
+
+import io
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import mammoth
+from lxml import etree
+
+from console.errors import Refusal
+from knowledge.documents.document import Document
+from knowledge.documents.html import read_markup
+from knowledge.documents.limits import MAX_UNPACKED_BYTES
+
+Element = Any
+
+_TEXT_PART = re.compile(r"word/(?:document\d*|footnotes|endnotes)\.xml")
+_STYLE_MAP = "\n".join(f"p.Level{level} => h{level}:fresh" for level in range(1, 7))
+_OFF = ("0", "false", "off")
+_PARSER = etree.XMLParser(resolve_entities=False, no_network=True)
+
+
+def read_word(data: bytes, name: str) -> Document:
+    shown = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(shown, "w") as copy:
+        parts = [part for part in archive.namelist() if part.endswith((".xml", ".rels"))]
+        if sum(archive.getinfo(part).file_size for part in parts) > MAX_UNPACKED_BYTES:
+            limit = MAX_UNPACKED_BYTES // 2**20
+            raise Refusal(f"{name} unpacks to more than {limit} MB. Split it into smaller files.")
+        styles = _Styles(archive.read("word/styles.xml") if "word/styles.xml" in parts else b"<styles/>")
+        for part in parts:
+            content = archive.read(part)
+            copy.writestr(part, _as_shown(content, styles) if _TEXT_PART.fullmatch(part) else content)
+    converted = mammoth.convert_to_html(
+        shown, style_map=_STYLE_MAP, include_embedded_style_map=False, convert_image=lambda image: []
+    )
+    return read_markup(re.sub(r'<a href="#\w+-ref-\d+">↑</a>', "", converted.value))
+
+
+def _value(element: Element, attribute: str = "val") -> str:
+    return next((str(value) for name, value in element.items() if name.endswith("}" + attribute)), "")
+
+
+class _Styles:
+    """Looks up a property of a run or paragraph, which may come from a chain of styles."""
+
+    def __init__(self, xml: bytes) -> None:
+        styles = etree.fromstring(xml, _PARSER).iterfind("{*}style")
+        self._styles = {_value(style, "styleId"): style for style in styles}
+
+    def chain(self, element: Element) -> Iterator[Element]:
+        yield element
+        link = element.find("{*}pPr/{*}pStyle" if element.tag.endswith("}p") else "{*}rPr/{*}rStyle")
+        for _ in range(20):  # Styles can be based on each other in a circle.
+            if link is None or (style := self._styles.get(_value(link))) is None:
+                return
+            yield style
+            link = style.find("{*}basedOn")
+
+    def of_run(self, run: Element) -> dict[str, str]:
+        owners = [*self.chain(run), *self.chain(next(run.iterancestors("{*}p"), run))]
+        found = (each for owner in reversed(owners) for each in owner.iterfind("{*}rPr/{*}*"))
+        return {each.tag.rpartition("}")[2]: _value(each) for each in found}
+
+    def name(self, paragraph: Element) -> str:
+        names = (owner.find("{*}name") for owner in self.chain(paragraph))
+        return next((_value(name).lower() for name in names if name is not None), "")
+
+    def level(self, paragraph: Element) -> int:
+        """Return 1 for the title, 2 for a first-level heading and so on, or 0 for other text."""
+        if (name := self.name(paragraph)) == "title":
+            return 1
+        if numbered := re.fullmatch(r"heading (\d)", name):
+            return min(int(numbered[1]) + 1, 6)
+        outlines = (owner.find("{*}pPr/{*}outlineLvl") for owner in self.chain(paragraph))
+        outline = next((int(_value(each)) for each in outlines if each is not None), 9)
+        return min(outline + 2, 6) if outline < 9 else 0
+
+
+def _as_shown(xml: bytes, styles: _Styles) -> bytes:
+    root = etree.fromstring(xml, _PARSER)
+    sizes: Counter[str] = Counter()
+    for run in list(root.iter("{*}r")):
+        if _is_hidden(run, properties := styles.of_run(run)):
+            run[:] = run.findall("{*}fldChar")  # mammoth pairs a field's start with its end.
+        sizes[properties.get("sz", "")] += len("".join(run.itertext()))
+    usual = max(sizes, key=sizes.__getitem__, default="")
+    for paragraph in list(root.iter("{*}p")):
+        if re.match(r"toc (?:\d|heading)", styles.name(paragraph)):
+            paragraph.clear()
+        elif level := styles.level(paragraph) or _level_by_size(paragraph, styles, usual):
+            namespace = paragraph.tag.removesuffix("p")
+            properties = etree.Element(f"{namespace}pPr")
+            etree.SubElement(properties, f"{namespace}pStyle", {f"{namespace}val": f"Level{level}"})
+            paragraph[:] = [properties, *(each for each in paragraph if each.tag != properties.tag)]
+    return bytes(etree.tostring(root))
+
+
+def _level_by_size(paragraph: Element, styles: _Styles, usual: str) -> int:
+    """Return a level for a line that was made a heading by hand, with larger type."""
+    runs = [run for run in paragraph.iter("{*}r") if "".join(run.itertext()).strip()]
+    sizes = [styles.of_run(run).get("sz", "") for run in runs]
+    if not (sizes and all(map(str.isdecimal, sizes))) or paragraph.getparent().tag.endswith("}tc"):
+        return 0
+    ratio = min(map(int, sizes)) / max(int(usual) if usual.isdecimal() else 22, 1)
+    is_sentence = "".join(runs[-1].itertext()).rstrip().endswith(".")
+    return 0 if ratio < 1.15 or is_sentence else 1 if ratio > 1.5 else 2 if ratio > 1.3 else 3
+
+
+def _is_hidden(run: Element, properties: dict[str, str]) -> bool:
+    if any(properties.get(name, "0") not in _OFF for name in ("vanish", "strike", "dstrike")):
+        return True
+    if next(run.iterancestors("{*}del", "{*}moveFrom"), None) is not None:
+        return True
+    if properties.get("color", "").upper() != "FFFFFF":
+        return False
+    # White text shows on shading, which a table's style or a shape can give too.
+    owners = [run, *run.iterancestors("{*}p", "{*}tc")]
+    fills = {_value(each, "fill").upper() for owner in owners for each in owner.iterfind("*/{*}shd")}
+    row = next(run.iterancestors("{*}tr"), None)
+    is_first_row = row is not None and row.getparent().find("{*}tr") is row
+    is_in_shape = next(run.iterancestors("{*}txbxContent"), None) is not None
+    return not (fills - {"", "AUTO", "FFFFFF"} or is_first_row or is_in_shape)
