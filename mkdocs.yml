@@ -30,12 +30,14 @@ nav:
   - index.md
   - Merchants:
       - merchants/catalogue.md
+      - merchants/documents.md
       - merchants/website.md
       - merchants/terms.md
       - merchants/orders.md
       - merchants/payments.md
   - Người bán (tiếng Việt):
       - vi/catalogue.md
+      - vi/documents.md
       - vi/website.md
       - vi/terms.md
       - vi/orders.md

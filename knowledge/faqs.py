@@ -59,7 +59,10 @@ def edit(actor: Actor, record: Record, question: str, answer: str) -> Record:
         return record
     edited = Record.of(source, _rewritten(record.entry, question, answer))
     edited.digest, edited.edited = record.digest, source.kind != WRITTEN.name
-    _publish_change(actor, source, record, edited, "edit", N_(f"edited the answer to {quoted(question)}"))
+    note = N_(f"edited the answer to {quoted(question)}")
+    if record.kind == Kind.PASSAGE:
+        note = N_(f"edited the passage {quoted(question)}")
+    _publish_change(actor, source, record, edited, "edit", note)
     return edited
 
 
@@ -94,6 +97,8 @@ def _lock_if_live(record: Record) -> Source:
 
 def _rewritten(old: Entry, question: str, answer: str) -> Entry:
     """Return an entry with a new question and answer, and no part of the old. Other columns stay."""
+    if old.kind is Kind.PASSAGE:
+        return old.model_copy(update={"answer": answer, "body": answer})
     parts = {old.answer, *old.answer.split("\n\n")}
     question_columns = [name for name, cell in old.fields.items() if " ".join(cell.split()) == old.title]
     answer_columns = [

@@ -40,6 +40,8 @@ class Report(BaseModel, frozen=True):
     """Why some prices cannot be ordered until the merchant chooses `Mapping.currency`."""
     documents: int = 0
     """How many documents or web pages the file holds. A spreadsheet has tabs instead."""
+    passage_order: tuple[str, ...] = ()
+    """The keys of their passages, in reading order."""
 
     @classmethod
     def of_documents(cls, documents: Sequence[Document]) -> "Report":

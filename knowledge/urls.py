@@ -2,10 +2,11 @@
 
 from django.urls import path
 
-from knowledge.views import answers, progress, review, sources, website
+from knowledge.views import answers, documents, progress, review, sources, website
 
 urlpatterns = [
     path("", sources.source_list, name="knowledge"),
+    path("paste", documents.paste, name="source-paste"),
     path("connect", sources.connect, name="source-connect"),
     path("sources/<int:source>/", sources.source_detail, name="source"),
     path("sources/<int:source>/versions/", sources.history, name="versions"),

@@ -224,7 +224,7 @@ on("click", "[data-set-theme]", (button) => {
 
 on("change", "input[data-max-bytes]", (input) => {
   const limit = Number(input.dataset.maxBytes);
-  const tooLarge = input.files[0]?.size > limit;
+  const tooLarge = [...input.files].some((file) => file.size > limit);
   input.setCustomValidity(tooLarge ? texts.tooLarge.replace("{size}", Math.round(limit / 2 ** 20)) : "");
   input.reportValidity();
 });

@@ -5,6 +5,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, JsonValue
 
+from knowledge.layouts.entries import Place
+
 
 class CallStatus(StrEnum):
     SUCCEEDED = "succeeded"
@@ -24,6 +26,7 @@ class Citation(BaseModel, frozen=True):
     record: int
     title: str
     source: str
+    place: Place | None = Field(default=None, exclude_if=lambda place: place is None)
 
 
 class Picture(BaseModel, frozen=True):

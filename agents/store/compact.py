@@ -60,6 +60,8 @@ def _found(found: Found) -> Data:
     short = found.data()
     for name in ("kind", "variants", "picture", "link"):
         short.pop(name, None)
+    if found.place:  # The title names its document and section.
+        short |= {"place": None, "page": found.place.page, "url": found.place.url}
     facts = [*map(_facts, found.variants)]
     # What the variants shown have in common may not hold for those that are left out.
     shared = {} if found.variants_left_out else _shared(facts)

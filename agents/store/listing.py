@@ -81,7 +81,9 @@ def describe_record(
     return Found(
         title=entry.title[:MAX_NAME],
         kind=entry.kind,
-        text=truncate(entry.answer, room // 2 if variants else room),
+        # A passage is short, and its last sentence may be the exception.
+        text=entry.answer if entry.place else truncate(entry.answer, room // 2 if variants else room),
+        place=entry.place,
         fields=fields,
         fields_left_out=len(cells) - len(fields),
         variants=tuple(shown),

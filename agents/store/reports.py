@@ -13,7 +13,7 @@ from pydantic import BaseModel, JsonValue
 from agents.base.results import Result
 from console.errors import Refusal
 from console.text import N_
-from knowledge.layouts.entries import Kind
+from knowledge.layouts.entries import Kind, Place
 
 
 class Report(BaseModel, frozen=True):
@@ -51,6 +51,8 @@ class Found(Report, frozen=True):
     picture: str = ""
     link: str = ""
     """The web addresses of a product's picture and page, if the shop gives them."""
+    place: Place | None = None
+    """Where a passage stands in its document."""
 
     @property
     def is_sold_out(self) -> bool:

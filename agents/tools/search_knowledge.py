@@ -66,7 +66,12 @@ class SearchKnowledge(Tool[Question]):
             N_(f"Searched the knowledge, and took {taken}."),
             data=findings(results, good, more).data(),
             citations=tuple(
-                Citation(record=record.pk, title=found.title, source=sources.get(record.source_id, ""))
+                Citation(
+                    record=record.pk,
+                    title=found.title,
+                    source=sources.get(record.source_id, ""),
+                    place=found.place,
+                )
                 for record, found in zip(records, results, strict=True)
             ),
         )

@@ -46,7 +46,7 @@ def reads_as_heading(line: str, before: str, after: str) -> bool:
     if ": " in line:
         return False
     if line.isupper():
-        return sum(map(str.isalpha, line)) * 2 > len(line)
+        return sum(map(str.isalpha, line)) * 2 > len(line) and not re.search(r"\w\d|_", line)
     # The items of a numbered list follow one another, or a line that introduces them.
     is_listed = depth(line) in (depth(before), depth(after)) or before.endswith(":")
     return depth(line) < DEEPEST and not is_listed and len(line.split()) <= 10

@@ -126,7 +126,8 @@ def _read_passages(draft: Version, data: bytes) -> list[Entry]:
     entries = passages(documents)
     similar = _find_similar_source(draft, entries)
     draft.mapping = Mapping()
-    draft.report = Report.of_documents(documents).model_copy(update={"resembles": similar})
+    found = {"resembles": similar, "passage_order": tuple(entry.key for entry in entries)}
+    draft.report = Report.of_documents(documents).model_copy(update=found)
     return entries
 
 

@@ -18,6 +18,7 @@ from console.pagination import page_of, query_of
 from knowledge import faqs, questions
 from knowledge.layouts.entries import Kind
 from knowledge.models import Question, Record
+from knowledge.views.documents import edit_passage
 from knowledge.views.forms import AnswerForm
 from knowledge.views.lookups import is_deleted, record_of
 
@@ -60,6 +61,8 @@ def add(request: ShopRequest) -> HttpResponse:
 @shop_view(MERCHANTS)
 def edit(request: ShopRequest, record: int) -> HttpResponse:
     found = record_of(request, record)
+    if found.kind == Kind.PASSAGE:
+        return edit_passage(request, found)
     if found.kind != Kind.FAQ:
         return redirect("record", request.shop.slug, found.pk)
     latest = found.source.records.filter(live=True, key=found.key, kind=Kind.FAQ).first()

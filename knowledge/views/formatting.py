@@ -116,6 +116,10 @@ def _change_row(change: Change, currency: str) -> ChangeRow:
 
 def _compared_values(entry: Entry) -> Iterator[tuple[tuple[str, str], str]]:
     yield from ((("", name), cell) for name, cell in entry.fields.items())
+    if place := entry.place:
+        yield ("", _("Heading")), entry.title
+        yield ("", _("Text")), entry.answer
+        yield ("", _("Page")), str(place.page or place.url)
     for variant in entry.variants:
         stock = "" if variant.stock is None else str(variant.stock)
         facts = {_("Price"): variant.price_text, _("Stock"): stock, "SKU": variant.sku, **variant.details}

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 
 from console.text import normalized
 from console.translation import localize
+from knowledge.documents.formats import DOCUMENT_SUFFIXES, SHEET_SUFFIXES
 from knowledge.layouts.column_questions import ColumnQuestion
 from knowledge.layouts.mapping import Basis, Column, DecimalMark, Mapping, Role, TabMapping
 from knowledge.layouts.registry import LAYOUTS
@@ -24,6 +25,8 @@ from knowledge.tables import MAX_BYTES
 
 MAX_QUESTION = 500
 MAX_ANSWER = 20_000
+MAX_PASTED = 200_000
+MAX_EDITED_PASSAGE = 900
 MAX_SETTING = 2000
 SKIP = "skip"
 NO_PRICE = "none"
@@ -32,13 +35,36 @@ NO_PRICE = "none"
 class UploadForm(forms.Form):
     file = forms.FileField(
         widget=forms.FileInput(
-            {"accept": ".csv,.tsv,.txt,.xlsx,.xlsm,.xls,.ods", "data-max-bytes": MAX_BYTES}
+            {"accept": ",".join(SHEET_SUFFIXES + DOCUMENT_SUFFIXES), "data-max-bytes": MAX_BYTES}
         ),
         error_messages={
             "required": _("Choose a file first."),
             "empty": _("That file is empty. Add your rows, or export it again."),
         },
     )
+
+
+class PasteForm(forms.Form):
+    name = forms.CharField(
+        label=_("Name"),
+        max_length=100,
+        help_text=_("Such as “Returns policy”. Paste under the same name again to replace it."),
+    )
+    text = forms.CharField(
+        label=_("Text"),
+        max_length=MAX_PASTED,
+        widget=forms.Textarea({"rows": 16}),
+        help_text=_("Put each heading on a line of its own. Up to 200,000 characters."),
+    )
+
+
+class PassageForm(forms.Form):
+    text = forms.CharField(
+        label=_("Text"), max_length=MAX_EDITED_PASSAGE, widget=forms.Textarea({"rows": 10})
+    )
+
+    def clean_text(self) -> str:
+        return normalized("NFC", "\n".join(self.cleaned_data["text"].splitlines()))
 
 
 class AnswerForm(forms.Form):

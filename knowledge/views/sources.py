@@ -3,35 +3,46 @@
 from typing import Any
 
 from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Prefetch, Q, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
 from console import downloads, problems
 from console.access import MERCHANTS, ShopRequest, shop_action, shop_view
-from console.forms import refusal_as_form_error
+from console.errors import Refusal
+from console.forms import refusal_as_form_error, refusal_as_message
 from console.pagination import page_of, query_of
 from knowledge.currencies import bare_prices
+from knowledge.documents.formats import is_pdf
 from knowledge.models import DELETED, DRAFT, Backlog, File, Job, Source, Version, VersionState
 from knowledge.pipeline import drafts, fetching, pruning, publishing
 from knowledge.quoted_prices import catalogue
 from knowledge.search import search
 from knowledge.sources import KINDS, fetched_kinds, upload, website
 from knowledge.tasks import vector_from_worker
+from knowledge.views.documents import passage_context
 from knowledge.views.formatting import changes_context, differences, format_price, summarize, variants_today
 from knowledge.views.forms import ConnectForm, UploadForm
 from knowledge.views.lookups import is_deleted, record_of, source_of, version_of
 from knowledge.views.progress import start_job
 
 SHOWN_REMOVED = 50
+MAX_FILES = 20
+# The browser's PDF viewer needs these two. The file itself can load nothing.
+PDF_POLICY = "default-src 'none'; object-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
 @shop_view(MERCHANTS)
 def source_list(request: ShopRequest) -> HttpResponse:
+    if len(files := request.FILES.getlist("file")) > 1:
+        return _submit_each(request, files)
     form = _upload_form(request)
+    form.fields["file"].widget.attrs["multiple"] = True
     if to_review := _submit(request, form):
         return to_review
     states = [*DRAFT, VersionState.PUBLISHED]
@@ -99,6 +110,10 @@ def version_detail(request: ShopRequest, version: int) -> HttpResponse:
 def download(request: ShopRequest, version: int) -> HttpResponse:
     found = version_of(request, version)
     data = bytes(get_object_or_404(File, versions=found).data)
+    if "inline" in request.GET and is_pdf(data):
+        disposition = content_disposition_header(False, found.file_name)
+        headers = {"Content-Disposition": disposition, "Content-Security-Policy": PDF_POLICY}
+        return HttpResponse(data, "application/pdf", headers=headers)
     return downloads.download(found.file_name, data, "application/octet-stream")
 
 
@@ -175,13 +190,34 @@ def _submit(request: ShopRequest, form: UploadForm, source: Source | None = None
     return None
 
 
+def _submit_each(request: ShopRequest, files: list[UploadedFile]) -> HttpResponse:
+    """Start a draft from each of several files, and go to the list, which shows how each one fares."""
+    started: list[str] = []
+    for file in files:
+        name = upload.clean_name(file.name or "")
+        with refusal_as_message(request):
+            if len(started) >= MAX_FILES:
+                raise Refusal(f"{name} was left out. Upload up to {MAX_FILES} files at a time.")
+            if (same := upload.find_by_name(request.shop, name)) and same.name in started:
+                raise Refusal(f"{name} was left out as a copy of {same.name}. Rename it to keep both.")
+            draft = drafts.submit(request.actor, request.shop, name, file.read())
+            drafts.start(draft)
+            started.append(draft.source.name)
+    if started:
+        messages.info(request, _("The files are being read. Open each one to review and publish it."))
+    address = reverse("knowledge", args=[request.shop.slug])
+    return HttpResponseClientRedirect(address) if request.htmx else redirect(address)
+
+
 @shop_view(MERCHANTS)
 def record_detail(request: ShopRequest, record: int) -> HttpResponse:
     found = record_of(request, record)
     successor = None if found.live else found.source.records.filter(live=True, key=found.key).first()
+    version = Version.objects.filter(changes__after=found).defer("members").first()
     context = {
         "record": found,
-        "version": Version.objects.filter(changes__after=found).defer("members").first(),
+        "version": version,
+        **(passage_context(found, version) if found.entry.place else {}),
         "successor": successor,
         "differences": differences(found.entry, successor.entry) if successor else [],
         "variants": [

@@ -31,7 +31,7 @@ def sees(page, text):
 def test_a_merchant_corrects_publishes_updates_and_restores_a_price_list(browser, stack):
     with visit_as(browser, stack, "merchant") as page:
         page.on("dialog", lambda dialog: dialog.accept())
-        sees(page, "Upload a catalogue or FAQ")
+        sees(page, "Upload a catalogue, FAQ or policy")
         choose(page, "lanterns.csv", LANTERNS)
         sees(page, "How are your numbers written?")
         expect(page.get_by_label("Cost", exact=True)).to_have_value("hidden")

@@ -98,7 +98,7 @@ def test_a_file_can_be_kept_beside_its_namesake_or_replace_its_likeness(merchant
 def test_bad_files_say_what_to_do(merchant, shop):
     assert "Choose a file first" in merchant.send("knowledge")
     assert "That file is empty" in merchant.send("knowledge", file=SimpleUploadedFile("a.csv", b""))
-    assert "is a PDF, not a spreadsheet" in merchant.upload("%PDF-1.7", "menu.pdf")
+    assert "menu.pdf is damaged or cut short" in merchant.upload("%PDF-1.7", "menu.pdf")
     merchant.send("source", shop.sources.get().pk, file=SimpleUploadedFile("menu.csv", table(1).encode()))
     assert shop.sources.get().name == "menu.csv"
     assert not shop.problems.exists()

@@ -14,6 +14,8 @@ class Reply(Phrases):
     DONT_KNOW = "Sorry, I don't know. I couldn't find that in the shop's information."
     NOT_STATED = "I don't know about that. Here is what I have:"
     SEVERAL = "Here is what I found:"
+    SOURCE = "Source: {source}"
+    ON_PAGE = "{title}, page {page}"
     LIMITS = "Price range: {limits}."
     FROM_PRICE = "from {price}"
     UP_TO_PRICE = "up to {price}"

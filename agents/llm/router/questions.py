@@ -11,6 +11,7 @@ from agents.llm.router import browsing, formatting
 from agents.llm.router.calls import Outcome, ToolCaller
 from agents.llm.router.intents import is_asking
 from agents.llm.router.languages.base import Lexicon
+from agents.llm.router.passages import quote_passage
 from agents.llm.router.phrases import Reply
 from agents.llm.router.products import (
     Match,
@@ -52,18 +53,27 @@ class Answerer:
             return formatting.failure(outcome, self.voice)
         found = findings.results
         if same := self._same_question(found):
-            return _quote(same)
+            return self._quote(same)
         if refers_back and not self._is_about_another(found):
             return self._describe_current(focus, self.topic)
         is_small_talk = not self.topic and self.lexicon.about_me.search(self.text)
         return self._answer_from(findings) if found and not is_small_talk else None
 
+    def _quote(self, found: Found) -> str:
+        if found.kind is Kind.PASSAGE:
+            return quote_passage(found, self.topic, self.voice)
+        if found.kind is Kind.FAQ:
+            return f"{found.title}\n{found.text}"
+        cells = (f"{name}: {cell}" for name, cell in found.fields.items())
+        return "\n".join(filter(None, [found.title, found.text, *cells]))
+
     def _policy_entry(self, best: Match) -> Found | None:
-        """Search for an FAQ entry on what is asked about a product, which its name may have crowded out."""
+        """Search for a text on what is asked about a product, which its name may have crowded out."""
         if not self._is_not_covered(best.subject.product, topic := best.unexplained):
             return None
         found = self.tools.search(" ".join(self.text[word.start : word.end] for word in topic)).found
-        return next((each for each in found if each.kind is Kind.FAQ and _is_about(each, topic)), None)
+        texts = (each for each in found if each.kind in (Kind.FAQ, Kind.PASSAGE))
+        return next((each for each in texts if _is_about(each, topic)), None)
 
     def _is_not_covered(self, product: Found, topic: Tokens) -> bool:
         """Whether the customer asks something that the product's row does not cover."""
@@ -120,14 +130,14 @@ class Answerer:
         matches, kind = best_matches(self.text, products, self.lexicon.filler), self._products_of_kind(found)
         texts = [each for each in found if each.kind is not Kind.PRODUCT]
         if texts and not kind and self._text_answers(texts[0], texts[0] is found[0], matches):
-            return _quote(self._in_own_language(texts))
+            return self._quote(self._in_own_language(texts))
         named = {each.product.title: each for each in mentions(self.text, products)}.values()
         if len(named) > 1 and matches[0].unexplained:
             return "\n".join(self._describe(Subject(each.product, sku=each.sku), (), True) for each in named)
         is_unsold = all(map(self._names_another, products))
         if len(matches) == 1 and not is_unsold and _is_meant(matches[0], kind, products):
             if policy := self._policy_entry(matches[0]):
-                return _quote(policy)
+                return self._quote(policy)
             namesakes = [each for each in found if each.title == matches[0].subject.product.title]
             subjects = [match(self.text, each, self.lexicon.filler).subject for each in namesakes]
             subjects = [each for each in subjects if each.sku] or subjects
@@ -241,10 +251,3 @@ def _description(product: Found, topic: Tokens) -> str:
             break
         kept.append(sentence)
     return "".join(each + (" " if each[-1] in ".!?" else "\n") for each in kept).strip()
-
-
-def _quote(found: Found) -> str:
-    if found.kind is Kind.FAQ:
-        return f"{found.title}\n{found.text}"
-    cells = (f"{name}: {cell}" for name, cell in found.fields.items())
-    return "\n".join(filter(None, [found.title, found.text, *cells]))

@@ -118,7 +118,7 @@ def _paragraphs(pages: Sequence[Page], outline: Outline) -> list[_Paragraph]:
     header: list[list[str]] = []
     for page in pages:
         for column in columns(lines_of(page.words), page.rules):
-            edge = max(line.right for line in column)
+            edge = sorted(line.right for line in column)[len(column) * 9 // 10]
             for item in with_tables(column, page.rules):
                 if isinstance(item, Table):
                     goes_on = bool(found) and not found[-1].last
@@ -147,7 +147,7 @@ def _header_and_rows(table: Table, above: list[list[str]] | None) -> tuple[list[
 
 def _runs_on(paragraph: _Paragraph, line: Line) -> bool:
     """Whether a line goes on with a paragraph, perhaps in the next column or on the next page."""
-    if not (last := paragraph.last) or abs(last.size - line.size) > 0.6:
+    if not (last := paragraph.last) or abs(last.size - line.size) > 0.105 * line.size:
         return False
     is_open = not last.text.endswith((".", "!", "?", ":", "。"))
     if headings.is_list_item(line.text):

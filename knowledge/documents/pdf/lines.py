@@ -17,6 +17,7 @@ MARGIN = 0.12  # The share of a page's height in which headers and footers stand
 _PAGE_NUMBER = re.compile(
     r"[-–—( ]*(?:(?:page|trang|p\.|tr\.) ?)?\d{1,4}(?: ?(?:/|of|trên) ?\d{1,4})?[-–—) ]*", re.I
 )
+_NAMES_PAGE = re.compile(r"(?:^|[|·–-] )(?:page|trang) \d+(?:$| ?/| of )", re.I)
 
 
 @dataclass
@@ -34,16 +35,18 @@ class Line:
         return clean("".join(pieces))
 
     @cached_property
-    def _longest(self) -> Word:
-        return max(self.words, key=lambda word: len(word.text))
+    def _typical(self) -> Word:
+        """A word in the size that most of the line has."""
+        by_letter = sorted((word for word in self.words for _ in word.text), key=lambda word: word.size)
+        return by_letter[len(by_letter) // 2]
 
     @property
     def y(self) -> float:
-        return self._longest.y
+        return self._typical.y
 
     @property
     def size(self) -> float:
-        return self._longest.size
+        return self._typical.size
 
     @property
     def left(self) -> float:
@@ -91,15 +94,22 @@ def drop_furniture(pages: Sequence[Page], body_size: float) -> None:
     needed = max(2, min(len(pages) / 3, 4))
     for page, line in edges:
         is_repeated = any(counts[key] >= needed for key in _repeat_keys(page, line, body_size))
-        if is_repeated or _PAGE_NUMBER.fullmatch(line.text):
+        is_numbered = _NAMES_PAGE.search(line.parts[-1].text)
+        if is_repeated or is_numbered or _PAGE_NUMBER.fullmatch(line.text):
             dropped = {word.order for word in line.words}
             page.words = [word for word in page.words if word.order not in dropped]
 
 
 def _edge_lines(page: Page) -> list[Line]:
     lines = lines_of(page.words)
-    top = [line for line in lines[:3] if line.y < MARGIN * page.height]
+    top = [line for line in lines[:3] if line.y < MARGIN * page.height and not _heads_table(line, lines)]
     return top + [line for line in lines[-3:] if line.y > (1 - MARGIN) * page.height]
+
+
+def _heads_table(line: Line, lines: list[Line]) -> bool:
+    """Whether rows of cells follow a line closely. A table's header is repeated too, and is needed."""
+    below = [each for each in lines if line.y < each.y < line.y + 7 * line.size and len(each.parts) > 1]
+    return len(line.parts) > 1 and len(below) > 1 and below[0].y - line.y < 3 * line.size
 
 
 def _repeat_keys(page: Page, line: Line, body_size: float) -> set[tuple[object, ...]]:

@@ -21,9 +21,11 @@ from console.health import read_health
 from console.models import Shop
 from console.text import counted, decode_text
 from knowledge import currencies, embedding
+from knowledge.documents import is_document, passages, read_documents
 from knowledge.layouts.auto_mapping import guess
 from knowledge.layouts.builder import build
 from knowledge.layouts.entries import agent_view
+from knowledge.layouts.mapping import Mapping
 from knowledge.models import Backlog, Version, VersionState
 from knowledge.pipeline import jobs, sync
 from knowledge.report import Report
@@ -35,6 +37,7 @@ WORKER_WAIT_SECONDS = 20  # For a worker that is starting, or being started agai
 STILL_SERVED = "The file is published, and is found by keyword meanwhile."
 
 RESULT_COUNT = 10
+FILE_HELP = "a spreadsheet (CSV, TSV, XLSX, XLS, ODS) or a document (PDF, DOCX, Markdown, HTML, text)"
 
 
 class Command(ActionCommand):
@@ -42,11 +45,11 @@ class Command(ActionCommand):
 
     def add_actions(self) -> None:
         parser = self.action("preview", self.preview, offline=True)
-        parser.add_argument("file", type=Path, help="a CSV, TSV, XLSX, XLS or ODS file")
+        parser.add_argument("file", type=Path, help=FILE_HELP)
         parser.add_argument("--key-column", metavar="NAME", help="the column that identifies a record")
 
         parser = self.action("import", self.import_file)
-        parser.add_argument("file", type=Path, help="a CSV, TSV, XLSX, XLS or ODS file")
+        parser.add_argument("file", type=Path, help=FILE_HELP)
         parser.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
         parser.add_argument("--create-shop", action="store_true", help="create the shop if there is none")
         parser.add_argument("--key-column", metavar="NAME", help="the column that identifies a record")
@@ -61,13 +64,18 @@ class Command(ActionCommand):
     def preview(self, file: Path, key_column: str | None) -> None:
         """Print one line of JSON for each record that an agent would see in a file."""
         _write_utf8()
-        tables = read_tables(read_file(file), file.name)
-        mapping = guess(tables, key_column=key_column)
-        reading = build(tables, mapping)
-        for entry in reading.entries:
+        if is_document(data := read_file(file), file.name):
+            documents, mapping = read_documents(data, file.name), Mapping()
+            entries, report = tuple(passages(documents)), Report.of_documents(documents)
+        else:
+            tables = read_tables(data, file.name)
+            mapping = guess(tables, key_column=key_column)
+            reading = build(tables, mapping)
+            entries, report = reading.entries, Report.of(tables, reading)
+        for entry in entries:
             record = {"key": entry.key, "title": entry.title, "fields": agent_view(entry)}
             self.stdout.write(json.dumps(record, ensure_ascii=False))
-        for note in Report.of(tables, reading).notes(mapping):
+        for note in report.notes(mapping):
             self.stderr.write(note)
 
     def import_file(
