@@ -33,7 +33,7 @@ class AgentsConfig(AppConfig):
         lazy_name = lazy(own_name, str)  # A locale is slow to load, and only the settings page needs these.
         CHAT_LANGUAGES.update({code: lazy_name(code) for code in language_codes()})
         OFFBOARDING.append(end_access)
-        sources.register(store_source.KIND)
+        sources.register(store_source.KIND, store_source.PAGES_KIND)
         PUBLISH_HOOKS.append(follow_version)
         KEEP_HOOKS.append(without_cited)
         METRIC_SOURCES.append(metrics.read)

@@ -134,6 +134,8 @@ def find_false_claim(context: ReplyContext) -> Finding | None:
     found = dict.fromkeys(claims_in(context.case.reply, context.case.tools))
     if ordered := next((claim for claim in found if _takes_quote_for_order(claim, context)), None):
         return false_claim(FindingKind.NO_CALL, ordered.sentence, N_("no call did that."))
+    if early := next((claim for claim in found if _takes_checkout_for_order(claim, context)), None):
+        return false_claim(FindingKind.WRONG_STATE, early.sentence, N_("it is no order until it is paid."))
     claims = [
         claim for claim in found if not (claims_nothing(claim, context) or _edits_draft(claim, context))
     ]
@@ -158,12 +160,19 @@ def _takes_quote_for_order(claim: Claim, context: ReplyContext) -> bool:
     """Whether the claim says that an order is placed, in a turn that only quoted it."""
     if context.attempts or not any(each.tool.is_quote and each.at is None for each in context.calls):
         return False
+    return _says_ordered(claim) and not (claim.targets or claim.recap)
+
+
+def _takes_checkout_for_order(claim: Claim, context: ReplyContext) -> bool:
+    """Whether the claim says that an order is placed, of one that is only a link to the store's checkout."""
+    if not (context.orders and _says_ordered(claim)) or has_mark(claim.clause, "of_checkout"):
+        return False
+    return all(each.state == "draft" for each in context.orders.meant_by(claim.clause, claim.sentence))
+
+
+def _says_ordered(claim: Claim) -> bool:
     is_of_order = claim.topic.head == {"order"} or claim.verb == "ordered"
-    return (
-        is_of_order
-        and bool(claim.topic.actions & {"create", "confirm"})
-        and not (claim.targets or claim.recap)
-    )
+    return is_of_order and bool(claim.topic.actions & {"create", "confirm"})
 
 
 def _edits_draft(claim: Claim, context: ReplyContext) -> bool:

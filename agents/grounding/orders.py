@@ -70,6 +70,7 @@ class OrderRecord(_Return, frozen=True, coerce_numbers_to_str=True):
     amount_refunded: str = ""
     discount: str = ""
     returns: tuple[_Return, ...] = ()
+    was_draft: str = ""
     sends_no_news: bool = False
 
     @property
@@ -153,6 +154,8 @@ class KnownOrders:
             old = self._latest.get(key, new)
             latest_return = new.latest_return or old.latest_return
             self._latest[key] = (new if new.state else old).model_copy(update={"return_state": latest_return})
+            if new.was_draft:
+                self._latest[id_key(new.was_draft)] = self._latest[key]
         return [*found]
 
     def _add_refusal(self, call: RecordedCall) -> None:

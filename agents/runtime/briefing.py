@@ -64,10 +64,12 @@ class Briefing:
             lines.append(f"{_describe_products(overview)} {QUOTED}")
         for tool in (each for each in tools if each.name == "create_order"):
             asked = {ask.mode for ask in decide_tool(policy, tool.use_by(self._principal)).asks}
-            lines.append(" ".join(_order_needs(terms, asked)))
+            lines.append(" ".join(_order_needs(terms, asked, tool.prices_orders)))
         sellers = [each for each in tools if each.name == "create_order"]
         if sellers or "search_knowledge" in free:
             currency = self._conversation.agent.shop.currency
+            if any(each.prices_orders for each in sellers):
+                terms = terms.model_copy(update={"shipping": (), "ways_to_pay": ()})
             lines += describe_terms(terms, currency, is_connected=any(each.system for each in sellers))
         return "\n".join(["# The shop", *lines]) if lines else ""
 
@@ -143,14 +145,16 @@ def _describe_products(overview: Overview) -> str:
     return f"Its catalogue has {count}, {lead} {names}. Search for prices, stock and details."
 
 
-def _order_needs(terms: Terms, asked: set[Mode]) -> Iterator[str]:
+def _order_needs(terms: Terms, asked: set[Mode], is_priced_by_store: bool) -> Iterator[str]:
     yield "An order needs each item's exact name, its variant if it has several, and a quantity."
     if terms.required:
         yield f"It also needs {' and '.join(WANTED[each] for each in terms.required)}."
         yield "Those of their last order are filled in for you, so ask only for what a call finds missing."
     else:
         yield "A name, phone number, address and note are optional: pass on those that the user gives."
-    if not terms.shipping:
+    if is_priced_by_store:
+        yield "Shipping, tax, discount codes and ways to pay are the store's own: quote_order gives them."
+    elif not terms.shipping:
         yield "The total that create_order gives is for the goods alone, without any shipping fee."
     if Mode.ASK_CUSTOMER in asked:
         yield "create_order shows the user a summary and takes their yes."

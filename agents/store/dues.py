@@ -17,6 +17,7 @@ from agents.store.terms import PaymentMethod, terms_of
 from console.models import Shop
 
 CHECKOUT = "checkout"  # In a connection's `learned`: the way to pay for which its provider has a page.
+HOLDS_MONEY = (PaymentState.PAID, PaymentState.PARTLY_PAID, PaymentState.PARTLY_REFUNDED)
 IN_ADVANCE = (PaymentMethod.TRANSFER, PaymentMethod.CARD)
 
 
@@ -62,6 +63,13 @@ def written(deadline: Moment) -> str:
     return f"{deadline.at.astimezone(ZoneInfo(deadline.zone)):%Y-%m-%d %H:%M} {deadline.zone}"
 
 
+def other_total_notice(order: OrderReport) -> Text:
+    if not order.quoted_total:
+        return ()
+    words = phrase("That is the store's total, and not the {total} that was quoted.")
+    return (" ", words.with_values(total=Money.of(order.quoted_total)))
+
+
 def draft_notice(order: OrderReport) -> Text:
     """Return the words for a draft, which take the place of an order's confirmation."""
     ready = phrase(
@@ -74,7 +82,7 @@ def draft_notice(order: OrderReport) -> Text:
 
 def unrefunded_notice(order: OrderReport) -> Text:
     """Return the words that follow a cancellation, if a connected store still holds the order's money."""
-    if not order.sends_no_news or order.payment_state is not PaymentState.PAID:
+    if not order.sends_no_news or order.payment_state not in HOLDS_MONEY:
         return ()
     return (" ", phrase("It was paid, and cancelling has returned no money. The shop has to refund it."))
 

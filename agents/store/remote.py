@@ -190,6 +190,8 @@ class RemoteOrder:
     tracking_link: str = ""
     delivered_at: datetime | None = None
     payment_state: PaymentState | None = None
+    paid: Decimal = Decimal(0)
+    refunded: Decimal = Decimal(0)
     payment_link: str = ""
     """Where the customer can pay the total now. A draft always has one."""
     was_draft: str = ""

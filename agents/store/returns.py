@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from datetime import date, timedelta
+from datetime import date, timedelta, tzinfo
 from decimal import ROUND_HALF_UP, Decimal
 
 from django.db.models import Q
@@ -114,12 +114,16 @@ def update_credit(order: Order) -> Decimal:
     return more
 
 
-def require_sent(order: RemoteOrder) -> None:
-    """Raise `Declined` if a connected store's order has nothing that could go back."""
+def require_returnable(order: RemoteOrder, terms: Terms, zone: tzinfo) -> None:
+    """Raise `Declined` if a connected store's order was not sent, or was delivered too long ago."""
     if order.is_cancelled:
         raise _declined(order, Problem.CANCELLED, "It is already cancelled.")
     if order.state in (OrderState.DRAFT, OrderState.UNPAID, OrderState.PLACED):
         raise _declined(order, Problem.NOT_SENT, "It has not been sent.")
+    if order.delivered_at:
+        _require_in_time(
+            order, order.delivered_at.astimezone(zone).date() + timedelta(terms.return_days), zone
+        )
 
 
 def _require_window(order: Order, terms: Terms) -> None:
@@ -130,7 +134,12 @@ def _require_window(order: Order, terms: Terms) -> None:
         raise _declined(order, problem, f"It is already {order.status}.")
     if not terms.return_days:
         raise Declined(NEEDS_PERSON, Obstacle(problem=Problem.NO_RETURNS), (orders.subject(order),))
-    if (last := last_day(order, terms)) and last < timezone.localdate(timezone=order.shop.zone):
+    if last := last_day(order, terms):
+        _require_in_time(order, last, order.shop.zone)
+
+
+def _require_in_time(order: Order | RemoteOrder, last: date, zone: tzinfo) -> None:
+    if last < timezone.localdate(timezone=zone):
         why = f"The last day to ask was {last}. Only a person at the shop can make an exception."
         raise _declined(order, Problem.RETURN_WINDOW, why)
 

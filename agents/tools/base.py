@@ -133,6 +133,11 @@ class Tool(ABC, Generic[Arguments]):
         return True
 
     @property
+    def prices_orders(self) -> bool:
+        """Whether its connection's provider works out totals, in place of the shop's terms of sale."""
+        return False
+
+    @property
     def needs_customer(self) -> str:
         """Why a customer has to confirm each call, even where policy asks nobody."""
         return ""

@@ -20,10 +20,10 @@ from agents.llm.router.order_matching import OrderDescription
 from agents.models import Approval, Call, Order
 from agents.models.approvals import staff_requests
 from agents.store import orders, proposals
-from agents.store.dues import unrefunded_notice
+from agents.store.dues import HOLDS_MONEY, unrefunded_notice
 from agents.store.order_reports import report
 from agents.store.remote import RemoteOrder
-from agents.store.reports import Declined, OrderReport, OrderState, PaymentState
+from agents.store.reports import Declined, OrderReport, OrderState
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected
@@ -130,7 +130,7 @@ class CancelConnectedOrder(
         order = self._find_open_order(context, arguments)
         if isinstance(order, Result):
             return order
-        if order.payment_state is PaymentState.PAID:  # Staff have to see to the refund.
+        if order.payment_state in HOLDS_MONEY:  # Staff have to see to the refund.
             with context.fenced():
                 ask_for_a_person(context.conversation)
         self.provider.cancel(order)

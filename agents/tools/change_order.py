@@ -16,7 +16,7 @@ from agents.connectors.commerce.base import EditingConnector
 from agents.connectors.commerce.orders import OrderAccess, find_built_in, require_open
 from agents.models import Order
 from agents.store import changes, delivery, orders, proposals
-from agents.store.dues import how_to_pay
+from agents.store.dues import how_to_pay, other_total_notice
 from agents.store.order_reports import report
 from agents.store.remote import RemoteOrder
 from agents.store.reports import Declined, Obstacle, OrderReport, Problem
@@ -35,7 +35,7 @@ from agents.store.terms import Terms, terms_of
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.cancel_order import INVOICED, is_invoiced
 from agents.tools.connected import Connected
-from agents.tools.pricing_tool import declined_result
+from agents.tools.pricing_tool import declined_result, with_quoted_total
 from console.errors import Refusal
 from console.text import N_
 
@@ -77,7 +77,7 @@ class _ChangeOrderBase(Tool[Arguments]):
             contents=order.contents,
             total=Money.of(order.total),
         )
-        return (changed, how_to_pay(order))
+        return (changed, other_total_notice(order), how_to_pay(order))
 
 
 class ChangeOrder(_ChangeOrderBase[Change]):
@@ -152,7 +152,9 @@ class ChangeConnectedOrder(_ChangeOrderBase[ConnectedChange], Connected[EditingC
     def look_up(self, context: Context, arguments: ConnectedChange) -> Result | None:
         access = OrderAccess(self.provider, context.principal)
         order = access.find(arguments.number, "")
-        return _changed_result(access.report(order)) if order.has_details(arguments.details) else None
+        if not self.provider.has_delivery(order, arguments.details):
+            return None
+        return _changed_result(with_quoted_total(context, access.report(order), order))
 
     def _proposal(self, context: Context, change: ConnectedChange) -> tuple[RemoteOrder, Proposal]:
         if change.items or change.payment or not change.details:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from decimal import Decimal
 from typing import Any
 
 from django.utils import timezone
@@ -11,11 +10,11 @@ from agents.base.messages import Money, Text, phrase
 from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
-from agents.connectors.commerce.base import SellingConnector
+from agents.connectors.commerce.base import PricingConnector, SellingConnector
 from agents.connectors.commerce.orders import OrderAccess
 from agents.models import Call, Channel, Order
 from agents.store import delivery, orders, proposals
-from agents.store.dues import draft_notice, how_to_pay
+from agents.store.dues import draft_notice, how_to_pay, other_total_notice
 from agents.store.order_reports import costs, report
 from agents.store.pricing import find_offers
 from agents.store.quotes import Quote, quote
@@ -25,10 +24,9 @@ from agents.store.requests import OrderRequest
 from agents.store.terms import Terms, terms_of
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
-from agents.tools.pricing_tool import completed, declined_result, quote_in
+from agents.tools.pricing_tool import completed, declined_result, quote_in, with_quoted_total
 from console.errors import Refusal
 from console.text import N_
-from knowledge.money import money
 
 RECENT, MAX_RECENT = timedelta(days=1), 50
 CLOCK_DRIFT = timedelta(minutes=10)
@@ -54,7 +52,7 @@ class _CreateOrderBase(Tool[OrderRequest]):
     def confirmation(self, result: Result) -> Text:
         order = OrderReport.model_validate(result.data)
         if order.state == OrderState.DRAFT:
-            return (draft_notice(order), _other_total(order))
+            return (draft_notice(order), other_total_notice(order))
         placed = phrase(
             "Order {number} is placed: {contents}. Total: {total}.",
             number=str(order.number),
@@ -62,7 +60,7 @@ class _CreateOrderBase(Tool[OrderRequest]):
             total=Money.of(order.total),
         )
         test = (" ", phrase("It is a test order, which takes no stock.")) if order.is_test else ()
-        return (placed, _other_total(order), test, how_to_pay(order))
+        return (placed, other_total_notice(order), test, how_to_pay(order))
 
     def propose(self, context: Context, arguments: OrderRequest) -> Proposal | Result:
         terms = terms_of(context.shop)
@@ -115,6 +113,10 @@ class CreateConnectedOrder(_CreateOrderBase, Connected[SellingConnector, OrderRe
     def is_offered(self) -> bool:
         return isinstance(self._provider, SellingConnector)
 
+    @property
+    def prices_orders(self) -> bool:
+        return isinstance(self._provider, PricingConnector)
+
     def _quote(self, context: Context, terms: Terms, request: OrderRequest) -> Quote:
         return quote_in(self.provider, terms, request)
 
@@ -141,20 +143,7 @@ class CreateConnectedOrder(_CreateOrderBase, Connected[SellingConnector, OrderRe
     def _record_owner(self, context: Context, order: RemoteOrder) -> Result:
         access = OrderAccess(self.provider, context.principal)
         access.record_owner(order)
-        placed = access.report(order, is_new=True)
-        figures = (
-            context.proposal.figures if context.proposal else Call.objects.get(uid=context.call_id).figures
-        )
-        if (quoted := Decimal(figures["total"])) != order.total:  # The store has added a tax or a promotion.
-            placed = placed.model_copy(update={"quoted_total": money(quoted, order.currency)})
-        return _placed_result(placed)
-
-
-def _other_total(order: OrderReport) -> Text:
-    if not order.quoted_total:
-        return ()
-    words = phrase("That is the store's total, and not the {total} that was quoted.")
-    return (" ", words.with_values(total=Money.of(order.quoted_total)))
+        return _placed_result(with_quoted_total(context, access.report(order, is_new=True), order))
 
 
 def _agreed(context: Context, terms: Terms, request: OrderRequest, quoted: Quote) -> Quote:

@@ -1,18 +1,22 @@
 """What the tools that price goods share: finding a request's offers, and wording a refusal."""
 
+from decimal import Decimal
+
 from agents.base.results import Result
 from agents.connectors.commerce.base import CommerceConnector, PricingConnector
 from agents.connectors.errors import before_writing
+from agents.models import Call
 from agents.policy.visibility import visibility
 from agents.store import delivery
 from agents.store.catalogue import RECORD, ProductLookup
 from agents.store.pricing import find_offers
 from agents.store.quotes import Quote, quote
-from agents.store.remote import Product
-from agents.store.reports import Declined, Problem
+from agents.store.remote import Product, RemoteOrder
+from agents.store.reports import Declined, OrderReport, Problem
 from agents.store.requests import OrderRequest
 from agents.store.terms import Terms
 from agents.tools.base import Context
+from knowledge.money import money
 
 CANDIDATES = 20
 SHOWS_CATALOGUE = (Problem.PRODUCT, Problem.VARIANT, Problem.WHICH_VARIANT, Problem.QUANTITY, Problem.STOCK)
@@ -33,6 +37,14 @@ def quote_in(store: CommerceConnector, terms: Terms, request: OrderRequest) -> Q
     offers = find_offers(shop, request, products_of(store))
     with before_writing():
         return quote(shop, terms, request, offers, store if isinstance(store, PricingConnector) else None)
+
+
+def with_quoted_total(context: Context, report: OrderReport, order: RemoteOrder) -> OrderReport:
+    """Add the total that was confirmed, if the store has charged another, as for a tax or a promotion."""
+    figures = context.proposal.figures if context.proposal else Call.objects.get(uid=context.call_id).figures
+    if not order.has_total or figures["total"] == "unknown" or Decimal(figures["total"]) == order.total:
+        return report
+    return report.model_copy(update={"quoted_total": money(Decimal(figures["total"]), order.currency)})
 
 
 def completed(context: Context, request: OrderRequest, terms: Terms) -> OrderRequest:

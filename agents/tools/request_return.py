@@ -139,13 +139,14 @@ class RequestConnectedReturn(
         self, context: Context, arguments: ConnectedReturnRequest
     ) -> tuple[ReturningConnector, RemoteOrder, list[RemoteLine], Proposal]:
         store, access = self.provider, OrderAccess(self.provider, context.principal)
-        is_taken = arguments.kind != "refund" and terms_of(context.shop).return_days
+        terms = terms_of(context.shop)
+        is_taken = arguments.kind != "refund" and terms.return_days
         if not (isinstance(store, ReturningConnector) and is_taken):
             raise Declined(returns.NEEDS_PERSON, Obstacle(problem=Problem.NO_RETURNS))
         if not arguments.number:
             raise Declined("Give the order's number.", Obstacle(problem=Problem.NO_ORDER))
         order = access.find(arguments.number, arguments.detail)
-        returns.require_sent(order)
+        returns.require_returnable(order, terms, context.shop.zone)
         with before_writing():
             left = {line: line.quantity for line in store.returnable(order)}
         units = returns.choose_units(order, [*left], left, arguments.items)

@@ -172,6 +172,10 @@ class EditingConnector(CommerceConnector):
         The caller has seen that the order is not sent, and that a new address lies in the order's `areas`.
         """
 
+    def has_delivery(self, order: RemoteOrder, details: Mapping[str, str]) -> bool:
+        """Whether an order shows the change. Override it where the store keeps an address in parts."""
+        return order.has_details(details)
+
 
 def tracking_of(carrier: str | None, number: str | None) -> str:
     return one_line(f"{carrier or ''} {number or ''}")

@@ -112,6 +112,8 @@ class OrderAccess:
             items_left_out=len(order.lines[MAX_LINES:]),
             total=total,
             payment_state=order.payment_state,
+            amount_paid=money(order.paid, order.currency) if order.paid else "",
+            amount_refunded=money(order.refunded, order.currency) if order.refunded else "",
             payment_link=link,
             amount_due=total if link else "",
             tracking_link=order.tracking_link,

@@ -1,0 +1,1 @@
+"""Connects to Shopify's Admin GraphQL API."""
