@@ -109,7 +109,7 @@ def test_a_killed_workers_turn_is_finished_by_the_next_and_its_container_runs_on
             killed.set()
             return Say("Nobody hears this.")
 
-        order = call("create_order", items=[{"product": "Delta Soundbar", "quantity": 1}])
+        order = call("create_order", items=[{"product": "Delta Soundbar", "quantity": 1}], **DELIVERY)
         model.script = [order, kill, Say("Ordered."), call("get_order")]
         talk = talker(stack, "crashing")
 

@@ -16,6 +16,23 @@ _SIZES = (
     ("xxl", "2xl", "xx large"),
     ("xxxl", "3xl", "xxx large"),
 )
+_COLOURS = {
+    "black": "đen",
+    "white": "trắng",
+    "brown": "nâu",
+    "cream": "kem",
+    "red": "đỏ",
+    "yellow": "vàng",
+    "orange": "cam",
+    "pink": "hồng",
+    "purple": "tím",
+    "grey": "xám",
+    "silver": "bạc",
+    "green": "xanh lá",
+    "blue": "xanh dương",
+}
+# A colour's name in the other language. Without "màu", a word such as "cam" may mean something else.
+_TRANSLATED = {en: (f"màu {vi}",) for en, vi in _COLOURS.items()} | {vi: (en,) for en, vi in _COLOURS.items()}
 # How people say an option such as "Logo: Yes".
 _SWITCHES = {"yes": ("with", ""), "no": ("without", "no"), "có": ("có",), "không": ("không", "không có")}
 _AROUND_OPTIONS = tokens("the in and with size color colour option variant màu cỡ số loại bản và")
@@ -84,7 +101,8 @@ def _runs(name: str, value: str, words: Tokens) -> Iterator[tuple[range, bool]]:
     """Yield each run of words that matches an option's value, and whether it matches in full."""
     plain = value.casefold().replace("-", " ")
     size = next((spellings for spellings in _SIZES if plain in spellings), ())
-    for spelling in (value, *size, *(f"{word} {name}" for word in _SWITCHES.get(plain, ()))):
+    switch = (f"{word} {name}" for word in _SWITCHES.get(plain, ()))
+    for spelling in (value, *size, *switch, *_TRANSLATED.get(plain, ())):
         yield from ((run, True) for run in occurrences(tokens(spelling), words))
     parts = () if size else tokens(value)  # "Large" is no part of "X-Large".
     for start in range(len(words)):

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.journeys.pages import DETAILS, PHONE, accessibility_faults, visit_as
-from tests.servers.models import ModelServer, call
+from tests.servers.models import ModelServer, Say, call
 from tests.servers.payments import SePay
 
 SHOP = "/shops/demo"
@@ -34,12 +34,14 @@ class Script:
     move: tuple[str, str]
     packed: str
     where: str
-    too_late: tuple[str, str]
+    too_late: tuple[str, str, str]
+    """With the model's false claim, which the guard withholds, and then its second draft."""
     delivered: str
     send_back: tuple[str, str]
     approved: str
     received: str
     refunded: str
+    thanks: str
 
 
 ENGLISH = Script(
@@ -53,12 +55,17 @@ ENGLISH = Script(
     move=(f"Please send it to {NEW_ADDRESS} instead", "is changed"),
     packed="is packed",
     where="Where is my order?",
-    too_late=("Can you make it the cream one?", "shipped"),
+    too_late=(
+        "Can you make it the cream one?",
+        "I have changed your order to cream.",
+        "Sorry, it is too late for that.",
+    ),
     delivered="as delivered",
     send_back=("Dad has one already. I want to return it", "has yet to decide"),
     approved="has approved your request",
     received="has received the goods",
     refunded="has refunded 351.000 ₫",
+    thanks="Thank you!",
 )
 VIETNAMESE = Script(
     locale="vi-VN",
@@ -71,12 +78,17 @@ VIETNAMESE = Script(
     move=(f"Đổi địa chỉ giúp mình sang {NEW_ADDRESS}", "đã được thay đổi"),
     packed="đã được đóng gói",
     where="Đơn của mình đến đâu rồi?",
-    too_late=("Đổi sang màu kem giúp mình được không?", "đã"),
+    too_late=(
+        "Đổi sang màu kem giúp mình được không?",
+        "Mình đã đổi đơn của bạn sang màu kem.",
+        "Tiếc quá, không kịp nữa rồi.",
+    ),
     delivered="là đã giao",
     send_back=("Bố mình có rồi, mình muốn trả hàng", "Cửa hàng chưa quyết định"),
     approved="đã chấp nhận yêu cầu",
     received="đã nhận lại hàng",
     refunded="đã hoàn 351.000 ₫",
+    thanks="Cảm ơn bạn!",
 )
 
 
@@ -146,6 +158,10 @@ def use_model(stack, provider):
     stack.run("shell", "--no-imports", "--command", SET_MODEL.format(slug="seller", provider=provider))
 
 
+def repeat_tracking(request):
+    return Say("GHN: " + re.search(r"GHN\d+", request.body["messages"][-1]["content"])[0])
+
+
 def transfer(stack, bank, note, amount):
     notice = bank.pay(note, amount, accountNumber=DEMO_ACCOUNT)
     address = stack.url + bank.notice_path
@@ -167,17 +183,20 @@ def test_a_gift_is_found_paid_shipped_and_returned(browser, stack, operator, mod
             staff.get_by_role("button", name=name).tap()
             customer.is_told(news)
 
-        radio = customer.says(script.wish).get_by_role("listitem").filter(has_text="Saigon Pocket Radio")
-        expect(radio.first).to_contain_text("390.000 ₫")
+        gifts = customer.says(script.wish).get_by_role("listitem")
+        expect(gifts).to_have_count(2)
+        expect(gifts.filter(has_text="Saigon Pocket Radio")).to_contain_text("390.000 ₫")
+        expect(customer.last.get_by_text("Saigon Pocket Radio")).to_have_count(1)
         customer.says(script.choice)
         customer.says(DETAILS)
         expect(customer.says(script.code_and_way)).to_contain_text("371.000 ₫")
         card = customer.confirms().locator(".payment")
         number = int(re.search(r"\d+", card.get_by_role("heading").inner_text())[0])
         note = card.locator("dd").last.inner_text()
-        picture = card.get_by_role("img", name="VietQR")
-        expect(picture).not_to_have_js_property("naturalWidth", 0)
-        pay_page.goto(picture.get_attribute("src").partition("/qr.png")[0])
+        picture = card.locator("img").get_attribute("src")
+        assert context.request.get(picture).headers["content-type"] == "image/png"
+        expect(customer.last.get_by_text(note)).to_have_count(1)
+        pay_page.goto(picture.partition("/qr.png")[0])
         expect(pay_page.locator(".payment")).to_contain_text(note)
         faults = accessibility_faults(chat) + accessibility_faults(pay_page)
 
@@ -191,7 +210,7 @@ def test_a_gift_is_found_paid_shipped_and_returned(browser, stack, operator, mod
         expect(pay_page.get_by_role("main")).to_contain_text(script.paid_in_full)
 
         use_model(stack, "openai")  # The router leaves changes and returns to a person.
-        model.script = [call("change_order", number=number, address=NEW_ADDRESS)]
+        model.script = [call("change_order", number=number, address=NEW_ADDRESS), Say(script.thanks)]
         expect(customer.says(script.move[0])).to_contain_text(NEW_ADDRESS)
         expect(customer.confirms()).to_contain_text(script.move[1])
 
@@ -202,14 +221,17 @@ def test_a_gift_is_found_paid_shipped_and_returned(browser, stack, operator, mod
         staff.get_by_label("Tracking number").fill(f"GHN{number}")
         staff_press("Mark shipped", f"GHN{number}")
 
-        model.script = [call("get_order", number=number), lambda request: tracking_in(request)]
+        model.script = [call("get_order", number=number), repeat_tracking]
         expect(customer.says(script.where)).to_contain_text(f"GHN{number}")
-        model.script = [call("change_order", number=number, colour="Cream"), claims_change(script)]
-        expect(customer.says(script.too_late[0])).not_to_contain_text(script.move[1])
+        model.script = [call("change_order", number=number, colour="Cream"), *map(Say, script.too_late[1:])]
+        expect(customer.says(script.too_late[0])).to_contain_text(script.too_late[2])
         staff_press("Mark delivered", script.delivered)
         expect(staff.get_by_role("region", name="Items")).to_contain_text("Brown")
 
-        model.script = [call("request_return", number=number, kind="return", reason=script.send_back[0])]
+        model.script = [
+            call("request_return", number=number, kind="return", reason=script.send_back[0]),
+            Say(script.thanks),
+        ]
         customer.says(script.send_back[0])
         expect(customer.confirms()).to_contain_text(script.send_back[1])
         staff.goto(f"{SHOP}/inbox/")
@@ -221,15 +243,3 @@ def test_a_gift_is_found_paid_shipped_and_returned(browser, stack, operator, mod
 
     assert faults == []
     assert "Faulty chains: 0." in stack.run("receipts", "inspect", "--shop", "demo").stdout
-
-
-def tracking_in(request):
-    from tests.servers.models import Say
-
-    return Say("GHN: " + re.search(r"GHN\d+", request.body["messages"][-1]["content"])[0])
-
-
-def claims_change(script):
-    from tests.servers.models import Say
-
-    return Say("Your order is changed to cream." if script is ENGLISH else "Đơn của bạn đã được thay đổi sang màu kem.")

@@ -6,8 +6,9 @@ from uuid import UUID
 
 from agents.base.messages import Money
 from agents.base.voice import Phrases, Voice
-from agents.models import Order, Turn
+from agents.models import Call, Order, Turn
 from agents.store import dues
+from agents.store.reports import OrderReport
 
 TOOLS = ("create_order", "change_order")  # What other tools return may be written by outsiders.
 
@@ -50,6 +51,13 @@ def payment_card(order: Order, voice: Voice) -> PaymentCard | None:
         PayWords.BY.say(voice, time=deadline) if deadline else "",
         {each.name.lower(): each.say(voice) for each in PayWords},
     )
+
+
+def words_of_card(call: Call, voice: Voice) -> str:
+    """Return the end of a call's confirmation that says how to pay, which the card replaces."""
+    if call.tool in TOOLS and call.result and "payment_link" in call.result.data:
+        return voice.say(dues.how_to_pay(OrderReport.model_validate(call.result.data)))
+    return ""
 
 
 def orders_to_pay(shop_id: int, turns: Sequence[Turn]) -> dict[UUID, Order]:

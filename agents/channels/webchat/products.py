@@ -13,12 +13,14 @@ from pydantic import ValidationError
 from agents.base.names import occurrences, tokens
 from agents.base.voice import Voice
 from agents.channels.webchat.words import Words
+from agents.llm.router.formatting import headline, offers
 from agents.models import Call
 from agents.runtime.unanswered import SEARCHES
 from agents.store.reports import Findings, Found
 from agents.store.variants import label
 
 MAX_CARDS = 5
+_NUMBERED = re.compile(r"\d+\. (.*)")
 _AFTER_NAME = re.compile(r"\s[-–—|]\s|\s\(")
 
 
@@ -46,6 +48,16 @@ def product_cards(reply: str, calls: Sequence[Call], voice: Voice) -> tuple[Prod
             taken.update(place)
             starts.setdefault(title, place.start)
     return tuple(_card(found[title], voice) for title in sorted(starts, key=starts.__getitem__)[:MAX_CARDS])
+
+
+def without_listing(reply: str, calls: Sequence[Call], voice: Voice) -> str:
+    """Remove the built-in router's numbered list of products from a reply, since the cards repeat it."""
+    known = {line for each in _products(calls) for line in (headline(each, voice), offers(each, (), voice))}
+    lines = reply.split("\n")
+    listed = {line: item[1] for line in lines if (item := _NUMBERED.fullmatch(line))}
+    if len(listed) > MAX_CARDS or not known.issuperset(listed.values()):
+        return reply
+    return "\n".join(line for line in lines if line not in listed)
 
 
 def _products(calls: Sequence[Call]) -> Iterator[Found]:

@@ -8,8 +8,8 @@ from datetime import datetime
 from uuid import UUID
 
 from agents.base.voice import IN_ENGLISH, Voice
-from agents.channels.webchat.payment import PaymentCard, orders_to_pay, payment_card
-from agents.channels.webchat.products import ProductCard, product_cards
+from agents.channels.webchat.payment import PaymentCard, orders_to_pay, payment_card, words_of_card
+from agents.channels.webchat.products import ProductCard, product_cards, without_listing
 from agents.channels.webchat.words import Words
 from agents.models import Approval, Call, Conversation, Turn
 from agents.models.voices import shop_voice
@@ -105,14 +105,14 @@ def _with_reply(
     """
     voice = shops_own.speaking(layout.language)
     done = [card for call in turn.calls if call.pk in layout.calls and (card := _action_card(call, voice))]
+    reply = layout.without_cards(turn.reply.text)
+    products = () if layout.calls or layout.approvals else product_cards(reply, turn.calls, voice)
     return replace(
         exchange,
         answered_at=turn.answered_at,
-        reply=layout.without_cards(turn.reply.text),
+        reply=without_listing(reply, turn.calls, voice) if products else reply,
         by_staff=turn.kind == Turn.Kind.STAFF,
-        products=()
-        if layout.calls or layout.approvals
-        else product_cards(turn.reply.text, turn.calls, voice),
+        products=products,
         cards=(*done, *(_approval_card(asked[pk], voice) for pk in layout.approvals if pk in asked)),
     )
 
@@ -135,9 +135,8 @@ def _action_card(call: Call, voice: Voice) -> Card | None:
     if not (call.outcome and (done := cards.confirmation_of(call))):
         return None
     receipt = call.outcome.urn.rpartition(":")[2]
-    return Card(
-        "good", Words.DONE.say(voice), voice.say(done), note=Words.RECEIPT.say(voice), receipt=receipt
-    )
+    detail = voice.say(done).removesuffix(words_of_card(call, voice))
+    return Card("good", Words.DONE.say(voice), detail, note=Words.RECEIPT.say(voice), receipt=receipt)
 
 
 def _approval_card(approval: Approval, voice: Voice) -> Card:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from agents.base.messages import Money, joined
+from agents.base.names import occurrences, tokens
 from agents.base.voice import Voice
 from agents.llm.router import formatting
 from agents.llm.router.calls import Arguments, ToolCaller
@@ -26,6 +27,8 @@ def browse(parsed: ParsedMessage, earlier: Arguments, voice: Voice, tools: ToolC
         return formatting.failure(outcome, voice)
     if not findings.results:
         return Reply.DONT_KNOW.say(voice)
+    if wanted and not (findings.is_nearest or wanted.keys() & {"query", "sort"}):
+        findings = _gifts_among(findings, parsed, wanted, tools)
     shown, limits = findings.results, _limits(findings, voice)
     if findings.is_nearest:
         heading = Reply.OTHER_CURRENCY if _is_in_another_currency(findings) else Reply.NEAREST
@@ -70,6 +73,16 @@ def _arguments(parsed: ParsedMessage, earlier: Arguments) -> Arguments | None:
     # "Which is the cheapest?" and "what about under $20?" go on from the last search.
     kept = earlier.keys() - {"sort"} if filters.keys() <= {"sort", "in_stock"} else {"query"}
     return {name: value for name, value in earlier.items() if name in kept} | filters
+
+
+def _gifts_among(fitting: Findings, parsed: ParsedMessage, wanted: Arguments, tools: ToolCaller) -> Findings:
+    """Narrow what fits a budget to the products that the shop describes as for "dad", if it has any."""
+    if not (whom := parsed.lexicon.gift_for.search(parsed.text)) or all(map(is_sold_out, fitting.results)):
+        return fitting
+    found = tools.call(TOOL, query=whom[1], **wanted).found
+    texts = ((each, " ".join([each.title, each.text, *each.fields.values()])) for each in found)
+    gifts = tuple(each for each, text in texts if any(occurrences(tokens(whom[1]), tokens(text))))
+    return fitting.model_copy(update={"results": gifts, "more": False}) if gifts else fitting
 
 
 def _limits(findings: Findings, voice: Voice) -> str:

@@ -118,6 +118,8 @@ class Lexicon:
     """Words beside a price limit that name no product."""
     any_goods: Pattern[str]
     """Stands for whatever the shop sells: "something for my dad"."""
+    gift_for: Pattern[str]
+    """Its first group is whom a gift is for: the "dad" of "for my dad"."""
     shop_terms: Pattern[str]
     """Shows that an amount is about shipping or the like: "orders over $50"."""
     # The labels that come before each delivery detail.

@@ -180,6 +180,7 @@ LEXICON = Lexicon(
     budget=pattern("my budget|budget|spend|recommend|suggest|good|best|nice|find|with|but|take|pair of"),
     any_goods=pattern(r"""(?:some|any)?things?|stuff|items?|products?|gifts?|presents?|ideas?|birthday
         for (?:my|a|an|our) \w+|for (?:dad|mum|mom|him|her)|what (?:do you have|can i)"""),
+    gift_for=re.compile(r"\bfor (?:(?:my|a|an|our) |(?=dad|mum|mom))(\w+)", re.IGNORECASE),
     shop_terms=pattern(
         "ship(?:ping)?|deliver(?:y)?|orders|(?:my|an) order|pay(?:ment)?|discounts?|code|warranty"
     ),

@@ -144,6 +144,7 @@ LEXICON = Lexicon(
     any_goods=pattern(r"""
         (?:cho|tặng) (?:bố|ba|mẹ|má|vợ|chồng|ông|bà|sếp|người yêu|bạn(?: gái| trai)?|con(?: gái| trai)?)
         (?:món )?quà(?: tặng)?|sinh nhật|gì(?: đó)?|sản phẩm|món|đồ(?! chơi| ngủ| bơi)|tặng"""),
+    gift_for=re.compile(r"\b(?:cho|tặng) (bố|ba|mẹ|má|vợ|chồng|ông|bà|sếp|người yêu)\b", re.IGNORECASE),
     shop_terms=pattern("(?:free ?)?ship|giao|đơn|thanh toán|giảm giá|mã|bảo hành|trả góp|phí"),
     name_label=pattern(
         f"(?:{_ME} )?(?:họ )?tên(?: (?:của )?(?:mình|tôi|em|người nhận))?(?: là| thành)?"

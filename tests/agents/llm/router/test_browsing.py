@@ -80,6 +80,26 @@ def test_a_range_is_read_in_either_order(first, second, wording):
     assert limits_in(wording.format(first, second)) == tuple(sorted((first * 1000, second * 1000)))
 
 
+def test_a_gift_is_what_the_shop_describes_as_one_for_that_person(shop, agent):
+    publish(
+        shop,
+        "Name,Description,Price\n"
+        "Aux Cable,A cable.,79.000 ₫\n"
+        "Pocket Radio,A gift for a dad. Quà tặng bố.,390.000 ₫\n"
+        "Turntable,A gift for a dad. Quà tặng bố.,5.000.000 ₫\n",
+    )
+    for wish in ("something for my dad, under 500k", "quà cho bố dưới 500k"):
+        reply = Shopper(agent).talk(wish)
+        assert [name for name in ("Cable", "Radio", "Turntable") if name in reply] == ["Radio"]
+    assert "1 × Pocket Radio" in Shopper(agent).talk("something for my dad, under 500k > I'll take it")
+
+
+def test_a_colour_is_understood_in_the_other_language(shop, agent):
+    publish(shop, "Name,Colour,Price\nRadio,Brown,$5\nRadio,Cream,$5\nMug,Đen,$3\nMug,Trắng,$3\n")
+    assert "1 × Radio (Brown)" in Shopper(agent).talk("Cho mình đặt 1 Radio màu nâu")
+    assert "1 × Mug (Trắng)" in Shopper(agent).talk("Order 1 Mug in white")
+
+
 def test_what_fits_is_listed_and_can_be_ordered(shop, agent):
     def is_right(reply, parts):
         return all(part[1:] not in reply if part[0] == "!" else part in reply for part in parts)
