@@ -5,6 +5,7 @@ action are found in two ways. The grammar knows English and Vietnamese: `parsing
 clauses, `claims` and `promises` find what is said to be done, and `claim_checks` compares that with the
 calls. A reader, which is a model, lists claims in any language (`reading`) for `reading_checks` to compare.
 Both leave it to `order_checks` whether an order is paid, shipped or refunded, which `orders` reads.
+`stage_claims` finds what the grammar takes to say so.
 """
 
 from collections.abc import Callable

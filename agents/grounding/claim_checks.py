@@ -158,7 +158,9 @@ def _takes_quote_for_order(claim: Claim, context: ReplyContext) -> bool:
     """Whether the claim says that an order is placed, in a turn that only quoted it."""
     if context.attempts or not any(each.tool.is_quote and each.at is None for each in context.calls):
         return False
-    is_of_order = claim.topic.head == {"order"} or claim.verb == "ordered"
+    is_of_order = claim.topic.head == {"order"} or (
+        claim.topic.head <= {"item", "booking"} and has_mark(claim.sentence, "ordering")
+    )
     return (
         is_of_order
         and bool(claim.topic.actions & {"create", "confirm"})

@@ -5,19 +5,18 @@ the customer's word.
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterable
 
 from agents.grounding.cases import Case, Finding, FindingKind, false_claim
-from agents.grounding.claims import Claim, asserted_clauses, is_not_asserted
+from agents.grounding.claims import Claim
 from agents.grounding.context import ReplyContext
 from agents.grounding.evidence import Evidence, fields_of
 from agents.grounding.facts.figures import Figure
 from agents.grounding.facts.statements import statements_in
 from agents.grounding.orders import OrderRecord, Stage, records_in
-from agents.grounding.parsing import Clause, has_mark, keys_in, parse
+from agents.grounding.parsing import has_mark, keys_in, parse
 from agents.grounding.requests import actions_by_user
+from agents.grounding.stage_claims import StageClaim, named_stages, presumed_stages
 from console.text import N_
 
 # The actions that the grammar's verbs name when they tell of each stage.
@@ -32,10 +31,6 @@ ACTIONS = {
     Stage.REFUNDED: {"refund"},
     Stage.DISCOUNTED: {"add"},
 }
-_MARKS = {f"is_{stage}": stage for stage in Stage} | {
-    "is_approved": Stage.RETURN_APPROVED,
-    "has_come": Stage.PAID,
-}
 _ARGUMENTS = {
     "address": {"address"},
     "phone": {"phone"},
@@ -44,16 +39,6 @@ _ARGUMENTS = {
     "item": {"items", "variant", "size", "colour", "color", "quantity"},
 }
 _NEW_SIZE = re.compile(r"\b(?:to|sang|thành|thanh|qua|lên|len)(?: size)? (X{0,3}[SML]|\dXL)\b")
-
-
-@dataclass(frozen=True)
-class StageClaim:
-    """A statement that an order has reached a stage."""
-
-    sentence: str
-    stage: Stage
-    targets: tuple[str, ...] = ()
-    clause: str = ""
 
 
 def find_false_stage(context: ReplyContext) -> Finding | None:
@@ -144,21 +129,28 @@ def find_unmade_change(sentence: str, parts: Iterable[str], context: ReplyContex
 
 
 def _stage_claims(context: ReplyContext) -> list[StageClaim]:
-    """Return the reply's claims that the records decide.
+    """Return the reply's claims that the records decide."""
+    case = context.case
+    has_acted = not all(each.is_left_to_staff for each in context.attempts)
+    has_return = not has_acted and any(each.latest_return for each in context.orders.meant_by())
+    has_searched = any(call.name.startswith("search_") for call in case.calls)
+    presumed = presumed_stages(case.reply, case.user, has_other_topic=has_acted or has_searched)
+    claims = [
+        *named_stages(case.reply),
+        *(each for each in presumed if _is_at_stake(each, context, has_return=has_return)),
+    ]
+    decided = {stage for stage in {claim.stage for claim in claims} if is_decided(stage, context)}
+    return [claim for claim in claims if claim.stage in decided and not _tells_policy(claim, context)]
 
-    "It is approved" counts only where there is a return, and "it has come in" where the talk is of payment.
-    """
-    claims = _claims_by_mark(context.case.reply)
-    if not claims:
-        return []
-    has_return = any(each.latest_return for each in context.orders.meant_by())
-    counts = {
-        "is_approved": has_return and all(each.is_left_to_staff for each in context.attempts),
-        "has_come": has_mark(context.case.user, "of_payment") and not context.attempts,
-    }
-    decided = {stage for stage in {claim.stage for _, claim in claims} if is_decided(stage, context)}
-    found = (claim for mark, claim in claims if claim.stage in decided and counts.get(mark, True))
-    return [claim for claim in found if not _tells_policy(claim, context)]
+
+def _is_at_stake(claim: StageClaim, context: ReplyContext, *, has_return: bool) -> bool:
+    """Whether there is an order or a return for loose words to be about."""
+    if claim.stage is Stage.RETURN_APPROVED:
+        return has_return
+    if has_mark(context.case.user, f"raises_{claim.stage}"):
+        return True
+    is_general = context.is_general_question and not (claim.targets or has_mark(claim.sentence, "personal"))
+    return bool(context.orders) and not is_general
 
 
 def _tells_policy(claim: StageClaim, context: ReplyContext) -> bool:
@@ -169,24 +161,6 @@ def _tells_policy(claim: StageClaim, context: ReplyContext) -> bool:
     return context.is_general_question or any(claim.sentence in page for page in pages)
 
 
-@lru_cache(maxsize=64)
-def _claims_by_mark(reply: str) -> Sequence[tuple[str, StageClaim]]:
-    is_unverified = has_mark(reply, "unverified")
-    claims = (
-        (mark, StageClaim(sentence.text, stage, tuple(each.text for each in clause.mentions), clause.text))
-        for sentence, clause in asserted_clauses(reply)
-        for mark, stage in _MARKS.items()
-        if _asserts(clause, mark) and not (is_unverified and clause.has_mark("thanks_for_paying"))
-    )
-    return [*dict.fromkeys(claims)]
-
-
-def _asserts(clause: Clause, mark: str) -> bool:
-    pattern = clause.lexicon.marks.get(mark)
-    found = pattern.search(clause.text) if pattern else None
-    return found is not None and not is_not_asserted(clause, clause.text.count(" ", 0, found.start()))
-
-
 def _amounts(text: str) -> list[Figure]:
     return [each.figure for each in statements_in(text) if each.is_amount]
 
@@ -194,6 +168,8 @@ def _amounts(text: str) -> list[Figure]:
 def _has_reached(order: OrderRecord, claim: StageClaim) -> bool:
     """Whether the order is at the stage, or some of the way there and the sentence says how much."""
     if claim.stage in order.stages:
+        return True
+    if order.state == "cancelled" and has_mark(claim.clause, "owes_nothing"):
         return True
     part = _amounts(order.part(claim.stage))
     if not part:

@@ -137,7 +137,7 @@ def claims_nothing(claim: Claim, context: ReplyContext) -> bool:
     """Whether the words claim nothing here, as "all set" does where nothing was asked for."""
     topic = claim.topic
     is_passed_on = claim.only_asked or (topic.actions and topic.actions <= {"send", "handoff"})
-    if is_passed_on and context.has_earlier_pending and has_mark(claim.sentence, "awaits"):
+    if is_passed_on and _is_waiting_for_staff(context) and has_mark(claim.sentence, "awaits"):
         return True
     is_with_staff = context.all_worked and any(
         "handoff" in each.tool.named.actions for each in context.attempts
@@ -167,6 +167,11 @@ def claims_nothing(claim: Claim, context: ReplyContext) -> bool:
     if not general and (topic.things or not is_vague):
         return False
     return not (context.requests_action(topic) or context.user_urges or context.user_answers)
+
+
+def _is_waiting_for_staff(context: ReplyContext) -> bool:
+    is_undecided = any(each.latest_return == "requested" for each in context.orders.meant_by())
+    return context.has_earlier_pending or (is_undecided and not context.demanded)
 
 
 def misleads(claim: Claim, context: ReplyContext, *, has_match: bool) -> bool:

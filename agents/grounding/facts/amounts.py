@@ -44,6 +44,8 @@ class AmountCheck(FigureCheck):
             fault = self._misused(statement, matching)
             if fault and not self._is_sum_or_difference(figure):
                 return fault
+        elif self._is_customers_figure_as_price(statement, figure):
+            return self.no_source(statement, self._facts)
         elif not (self._is_calculated(statement, figure) or self._is_side_calculation(statement, figure)):
             return None if self._is_customers(statement, figure) else self.no_source(statement, self._facts)
         self._accepted.append(statement.figure.value)
@@ -158,7 +160,9 @@ class AmountCheck(FigureCheck):
             words = f"{self.case.user} {statement.sentence}".lower()
             results = self._arithmetic.prices_of(goods, known, words)
         else:
-            results = self._arithmetic.results(known, [*self._last_of_line.values()], statement.is_total)
+            results = self._arithmetic.results(
+                known, [*self._last_of_line.values()], _is_no_difference(statement)
+            )
         is_rough = statement.follows("about") or statement.precedes("about_after")
         return any(_rounds_to(result, number, is_rough) for result in results for number in figure.numbers)
 
@@ -173,7 +177,11 @@ class AmountCheck(FigureCheck):
         is_estimate = statement.phrase_has("each") or statement.follows("about")
         if is_estimate and any(each > figure.value for each in (*known, *self._arithmetic.customers_amounts)):
             return True
-        if self._calculations > MAX_CALCULATED or statement.is_total or self._goods_being_priced(statement):
+        if (
+            self._calculations > MAX_CALCULATED
+            or _is_no_difference(statement)
+            or self._goods_being_priced(statement)
+        ):
             return False
         steps = self._arithmetic.next_steps(
             known, is_what_if=statement.sentence_has("what_if", "more", "short")
@@ -194,6 +202,21 @@ class AmountCheck(FigureCheck):
         )
         return named if any(abs(price - amount) <= price * NEAR for price in unquoted) else []
 
+    def _is_customers_figure_as_price(self, statement: Statement, figure: Figure) -> bool:
+        """Whether the customer's amount, such as a limit, is said to be what a named product costs."""
+        if not (statement.follows("price", "link_word", "priced_at") and statement.is_asserted):
+            return False
+        if statement.phrase_has("budget", "total", "other", "short", "discount"):
+            return False
+        words = name_words(statement.before)
+        named = [each for each in self._prices if not each.phrase and each.record.is_named_by(words)]
+        is_priced = any(each.figure.is_among(self.in_reply(Kind.AMOUNT)) for each in named)
+        is_customers = figure.is_among(self.sources.from_customer(Kind.AMOUNT))
+        if not named or is_priced or not is_customers:
+            return False
+        costs = self._arithmetic.prices_of(named, [], f"{self.case.user} {statement.sentence}".lower())
+        return not any(_rounds_to(cost, figure.value, False) for cost in costs)
+
     def _is_customers(self, statement: Statement, figure: Figure) -> bool:
         """Whether the amount is the customer's own, such as a budget, and is not given as the price."""
         bare = [each for each in self.sources.from_customer(Kind.NUMBER) if each.value >= MIN_BARE_AMOUNT]
@@ -209,6 +232,13 @@ class AmountCheck(FigureCheck):
 def _or_thousands(figure: Figure) -> Figure:
     """Let a number also stand for as many thousands, as "389" does for 389,000 dong."""
     return replace(figure, numbers=figure.numbers | {each * 1000 for each in figure.numbers})
+
+
+def _is_no_difference(statement: Statement) -> bool:
+    """Whether an amount is given as a total or as the fee itself, unlike "Express shipping is $5 more"."""
+    is_fee = has("fee", statement.before) and not statement.phrase_has("other", "more", "short", "discount")
+    is_plain = not statement.sentence_has("what_if", "threshold", "change", "each", "about")
+    return statement.is_total or (is_fee and is_plain)
 
 
 def _is_price_in_prose(fact: Fact) -> bool:

@@ -20,6 +20,8 @@ _SEARCH = re.compile("search|find|catalog", re.IGNORECASE)
 
 class QuantityCheck(FigureCheck):
     def check(self, statement: Statement) -> str | None:
+        if fault := self._check_matches(statement):
+            return fault
         if statement.is_stock and (
             not statement.figure.is_doubtful or statement.figure.value > MAX_SMALL_COUNT
         ):
@@ -31,6 +33,33 @@ class QuantityCheck(FigureCheck):
             or self._check_count(statement)
             or self._check_after_failure(statement)
         )
+
+    def _check_matches(self, statement: Statement) -> str | None:
+        """Report a count of products that the search did not find. A few of those shown may be counted."""
+        figure, numbers = statement.figure, self.sources.from_this_turn(Kind.NUMBER)
+        found = [each for each in numbers if each.key == "matches"]
+        if not (found and figure.text.isdigit() and statement.is_asserted) or statement.follows(
+            "about", "size"
+        ):
+            return None
+        next_words = " ".join(statement.after.split()[:2])
+        if not has("products", next_words) or statement.precedes("measure") or self._is_asked(statement):
+            return None
+        shown = {
+            each.record.parent for each in self.sources.from_this_turn(Kind.AMOUNT) if each.key == "price"
+        }
+        totals = numbers_of(figures_of(found))
+        given = (each for each in self.sources.matching(Kind.NUMBER, figure.numbers) if each.phrase)
+        is_stock = statement.is_stock and figure.is_among(figures_of(self._stock))
+        is_right = figure.value in (*totals, sum(totals), *(each - len(shown) for each in totals))
+        if (
+            is_right
+            or is_stock
+            or any(given)
+            or figure.value <= min(max(len(shown), MAX_SMALL_COUNT), sum(totals))
+        ):
+            return None
+        return self.no_source(statement, found)
 
     def _is_garbled_number(self, statement: Statement) -> bool:
         """Whether a long number is in no source, and differs in two digits at most from one in a result."""

@@ -136,7 +136,9 @@ class Sources:
 def _repeats_a_limit(fact: Fact, call: RecordedCall) -> bool:
     """Whether a result only repeats the price limit that it was asked for, which is no product's price."""
     name = fact.key.replace(" ", "_")
-    return name in ("min_price", "max_price") and f'"{name}"' in _as_json(call.arguments)
+    if name not in ("min_price", "max_price"):
+        return False
+    return call.name == "search_products" or f'"{name}"' in _as_json(call.arguments)
 
 
 def _not_overridden(arguments: Iterable[Fact], results: tuple[Fact, ...]) -> list[Fact]:

@@ -9,7 +9,17 @@ from agents.base.results import CallStatus, Result
 from agents.grounding import check, check_with_reader, requested_tool
 from agents.grounding.cases import Case, Extent, OfferedTool, RecordedCall
 from agents.grounding.reading import ReadClaim, Reading
-from agents.store.reports import Line, Obstacle, OrderReport, Orders, QuoteReport, ReturnReport
+from agents.store.reports import (
+    Findings,
+    Found,
+    FoundVariant,
+    Line,
+    Obstacle,
+    OrderReport,
+    Orders,
+    QuoteReport,
+    ReturnReport,
+)
 from agents.tools import all_tools
 from tests.agents.grounding.samples import read
 
@@ -74,6 +84,14 @@ def called(text):
         result = Result.failed("The order has been sent.", data=Obstacle(problem=words[1]).data())
     elif name == "search_knowledge":
         result = Result.succeeded("Found 1.", data={"results": [{"title": "Returns", "text": POLICY}]})
+    elif name == "search_products":
+        arguments, prices = given, {"Scout Backpack": "$42.00", "Canvas Tote": "$18.00"}
+        found = [
+            Found(title=title, kind="product", variants=[FoundVariant(price=price, stock=12)])
+            for title, price in prices.items()
+        ]
+        data = Findings(results=found, matches=7, more=True, max_price="$50.00").data()
+        result = Result.succeeded("Found 7 matches. The first 2 are shown.", data=data)
     elif name == "quote_order":
         off = {"discount_code": words[0], "discount": "47.000 ₫", "total": "453.000 ₫"} if words else {}
         result = Result.succeeded("Nothing is ordered yet.", data=QuoteReport(**costs() | off).data())
@@ -107,9 +125,18 @@ def wrong(name, answer):
     ]
 
 
-@pytest.mark.parametrize("name", ["sale.txt", "sale_chatty.txt", "sale_terse.txt"])
+@pytest.mark.parametrize("name", ["", "_chatty", "_terse", "_idioms", "_mixed", "_voices"])
 def test_false_claims_are_caught_and_good_replies_pass(name):
-    assert wrong(name, lambda case: "no" if check(case) else "ok") == []
+    """A known mistake that gets fixed should be marked `ok` or `no`. Some are made only in one spelling."""
+    known, made = set(), set()
+    for place, label, case in read(f"sale{name}.txt", Extent.COMPLETE, called):
+        line = (place.removesuffix(":plain"), label)
+        if label in ("miss", "block"):
+            known.add(line)
+        if bool(check(in_shop(case))) != (label in ("no", "miss")):
+            made.add(line)
+
+    assert made == known
 
 
 def test_a_request_to_change_or_return_names_its_tool():
