@@ -14,10 +14,11 @@ from agents.grounding.facts.extraction import plain_text
 from agents.grounding.facts.vocabulary import has
 from agents.grounding.lexicon import Voice
 from agents.grounding.matching import is_side_effect
-from agents.grounding.order_checks import StageClaim, check_stage, find_unmade_change, is_decided
+from agents.grounding.order_checks import check_stage, find_unmade_change, is_decided
 from agents.grounding.orders import Stage
 from agents.grounding.parsing import id_shape
 from agents.grounding.reading import ClaimKind, ReadClaim, Reading
+from agents.grounding.stage_claims import StageClaim
 from agents.grounding.topics import EDITS, Topic
 from console.text import N_
 
