@@ -71,7 +71,14 @@ def record(actor: Actor, payment: Payment, order: Order | None) -> None:
     if shop.payments.filter(provider=payment.provider, reference=payment.reference).exists():
         return
     payment.save()
-    if order and conversation:
+    if order and _may_be_recorded_by_staff(payment, order):
+        payment.note = N_(
+            f"Staff recorded this amount for order {order.number}. If it is the same money, dismiss it."
+        )
+        payment.save()
+        summary = N_(f"reported a payment of {_written(payment)} that staff may have recorded already")
+        _announce(actor, payment, "payment.receive", orders.subject(order), summary)
+    elif order and conversation:
         _credit(actor, payment, order, conversation)
     else:
         summary = N_(f"reported a payment of {_written(payment)} that matches no order")
@@ -121,6 +128,11 @@ def _expire(order: Order) -> None:
     inbox.add_notice(conversation, note, News.EXPIRED.message(number=str(order.number)))
     summary = N_(f"cancelled order {order.number}, as it was not paid in time")
     announce(order.shop, SYSTEM, "order.expire", orders.subject(order), summary)
+
+
+def _may_be_recorded_by_staff(payment: Payment, order: Order) -> bool:
+    """Whether a provider tells of an amount that staff have entered by hand, which must not count twice."""
+    return payment.provider != STAFF and order.payments.filter(provider=STAFF, amount=payment.amount).exists()
 
 
 def _credit(actor: Actor, payment: Payment, order: Order, conversation: Conversation) -> None:

@@ -57,6 +57,17 @@ def test_a_payment_counts_once_however_it_is_learned_of(provider, buy, steps):
 
 
 @every
+def test_money_that_staff_recorded_waits_in_the_inbox_and_is_not_counted_again(provider, buy, signed_in):
+    notice = pay(provider, order := buy())
+    record_by_staff(SYSTEM, order, order.total, "seen in the bank's app")
+
+    assert [provider.send(notice), provider.send(notice)] == [200, 200]
+
+    assert (paid(), Payment.objects.filter(order=None).count()) == (200_000, 1)
+    assert "If it is the same money" in signed_in("merchant").get("/shops/tea-house/inbox/").text
+
+
+@every
 def test_an_altered_or_unsigned_notice_pays_nothing(provider, buy):
     notice = pay(provider, buy())
     altered = replace(notice, body=notice.body.replace(b"200000", b"900000"))
