@@ -171,7 +171,9 @@ def _takes_checkout_for_order(claim: Claim, context: ReplyContext) -> bool:
 
 
 def _says_ordered(claim: Claim) -> bool:
-    is_of_order = claim.topic.head == {"order"} or claim.verb == "ordered"
+    is_of_order = claim.topic.head == {"order"} or (
+        claim.topic.head <= {"item", "booking"} and has_mark(claim.sentence, "ordering")
+    )
     return is_of_order and bool(claim.topic.actions & {"create", "confirm"})
 
 

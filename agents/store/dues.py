@@ -81,8 +81,8 @@ def draft_notice(order: OrderReport) -> Text:
 
 
 def unrefunded_notice(order: OrderReport) -> Text:
-    """Return the words that follow a cancellation, if a connected store still holds the order's money."""
-    if not order.sends_no_news or order.payment_state not in HOLDS_MONEY:
+    """Return the words that follow a cancellation, if the shop still holds the order's money."""
+    if order.payment_state not in HOLDS_MONEY:
         return ()
     return (" ", phrase("It was paid, and cancelling has returned no money. The shop has to refund it."))
 

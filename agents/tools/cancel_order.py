@@ -8,7 +8,7 @@ from pydantic import Field
 
 from agents.base.catalogues import ENGLISH
 from agents.base.language import language_of
-from agents.base.messages import Message, Text, Translations, phrase
+from agents.base.messages import Text, Translations, phrase
 from agents.base.notices import Notice
 from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
@@ -161,10 +161,13 @@ class CancelConnectedOrder(
         return Result(status=CallStatus.PENDING, summary=summary, subjects=(subject(order),))
 
 
-def cancellation_news(order: Order) -> tuple[str, Message]:
+def cancellation_news(order: Order) -> tuple[str, Text]:
     """Return the note for the history, and the words for a customer whose order the shop has cancelled."""
-    about = f"{order.number} ({report(order).contents})"
-    words = Notice.CANCELLED_BY_SHOP.message(order=about)
+    told = report(order)
+    words = (
+        Notice.CANCELLED_BY_SHOP.message(order=f"{order.number} ({told.contents})"),
+        unrefunded_notice(told),
+    )
     return f"(The shop cancelled order {order.number}.)", words
 
 
