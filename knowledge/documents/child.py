@@ -7,9 +7,10 @@ It prints a bundle, or else a message for the merchant and exits with `EXIT_REFU
 import re
 import resource
 import sys
+from dataclasses import replace
 
 from console.errors import Refusal
-from console.text import decode_text
+from console.text import N_, decode_text
 from knowledge.documents.bundles import bundle
 from knowledge.documents.document import Document
 from knowledge.documents.formats import Format, format_of
@@ -17,6 +18,8 @@ from knowledge.documents.html import read_html
 from knowledge.documents.limits import MAX_CHARACTERS, MAX_MEMORY_BYTES, MAX_SECONDS
 from knowledge.documents.reader import EXIT_REFUSED, damaged, too_demanding
 from knowledge.documents.text import read_markdown, read_text
+
+_NOT_UTF8 = N_("The file is not UTF-8. If its accents look wrong, save it as UTF-8 or paste its text.")
 
 
 def read(data: bytes, name: str) -> Document:
@@ -45,10 +48,11 @@ def _read_format(data: bytes, name: str) -> Document:
         return read_word(data, name)
     if kind is Format.HTML:
         return read_html(data)
-    text = decode_text(data).text
+    text, encoding = decode_text(data)
     if len(re.findall("[\0-\x08]", text[:4096])) > 5:
         raise damaged(name)
-    return read_markdown(text) if kind is Format.MARKDOWN else read_text(text)
+    document = read_markdown(text) if kind is Format.MARKDOWN else read_text(text)
+    return replace(document, warnings=(_NOT_UTF8,)) if encoding == "cp1258" else document
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ _FRONT_MATTER = re.compile(
 )
 _NOTE = re.compile(r"%%.*?%%|\{% comment %\}.*?\{% endcomment %\}|\{>>.*?<<\}|\{--.*?--\}", re.S)
 _MARKDOWN = re.compile(r"^(?:#{1,6} \S|\|? ?:?-{3,}:? ?\|)", re.M)
+_NOT_TEXT = re.compile(r"[\0\ufeff]|\r(?=\r\n)|\x1b\[[\d;]*m")  # The last is a terminal's colour code.
 _UNDERLINE = re.compile(r"\s*+(?:={3,}|-{3,}|_{3,}|\*{3,})\s*")
 
 
@@ -53,7 +54,7 @@ def read_text(text: str) -> Document:
 
 def is_table(text: str) -> bool:
     """Whether text is rows of cells, as in a CSV file, and not prose."""
-    sample = _with_plain_line_ends(text[:50_000]).replace("\0", "")
+    sample = _with_plain_line_ends(text[:50_000])
     if re.match(r'"?sep=|```', sample) or not sample:
         return True
     if _MARKDOWN.search(sample) and len(re.findall(r"^[^|,;\t\n]+$", sample, re.M)) > 1:
@@ -77,7 +78,7 @@ def _has_columns(sample: str, separator: str) -> bool:
 
 
 def _with_plain_line_ends(text: str) -> str:
-    return "\n".join(text.replace("\ufeff", "").replace("\r\r\n", "\n").splitlines()).strip()
+    return "\n".join(_NOT_TEXT.sub("", text).splitlines()).strip()
 
 
 def _paragraphs(text: str) -> Iterator[str]:

@@ -40,6 +40,15 @@ def read_word(data: bytes, name: str) -> Document:
     return read_markup(re.sub(r'<a href="#\w+-ref-\d+">↑</a>', "", converted.value))
 
 
+def _parse(xml: bytes) -> Element:
+    try:
+        return etree.fromstring(xml, _PARSER)
+    except etree.XMLSyntaxError as error:
+        if error.code == etree.ErrorTypes.ERR_NO_MEMORY:
+            raise MemoryError from None
+        raise
+
+
 def _value(element: Element, attribute: str = "val") -> str:
     return next((str(value) for name, value in element.items() if name.endswith("}" + attribute)), "")
 
@@ -48,7 +57,7 @@ class _Styles:
     """Looks up a property of a run or paragraph, which may come from a chain of styles."""
 
     def __init__(self, xml: bytes) -> None:
-        styles = etree.fromstring(xml, _PARSER).iterfind("{*}style")
+        styles = _parse(xml).iterfind("{*}style")
         self._styles = {_value(style, "styleId"): style for style in styles}
 
     def chain(self, element: Element) -> Iterator[Element]:
@@ -81,7 +90,7 @@ class _Styles:
 
 
 def _as_shown(xml: bytes, styles: _Styles) -> bytes:
-    root = etree.fromstring(xml, _PARSER)
+    root = _parse(xml)
     sizes: Counter[str] = Counter()
     for run in list(root.iter("{*}r")):
         if _is_hidden(run, properties := styles.of_run(run)):

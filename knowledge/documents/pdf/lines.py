@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from knowledge.documents.document import clean
 from knowledge.documents.headings import LIST_MARK
 from knowledge.documents.pdf.words import Box, Page, Word
 
-GAP = 1.1  # In letter heights. A wider space parts two cells or columns.
+GAP = 0.75  # In letter heights. A wider gap parts two cells or columns,
+SPACE = 1.3  # but a typed space may be stretched this far.
 MARGIN = 0.12  # The share of a page's height in which headers and footers stand.
 
 _PAGE_NUMBER = re.compile(
@@ -29,7 +30,7 @@ class Line:
         pieces = [self.words[0].text]
         for before, word in pairwise(self.words):
             gap = (word.left - before.right) / word.size
-            is_spaced = gap > 0.15 or (word.is_spaced and word.order == before.order + 1 and gap > -0.2)
+            is_spaced = gap > 0.13 or (word.is_spaced and word.order == before.order + 1 and gap > -0.2)
             is_raised = word.text.isdigit() and before.text[-1].isdigit() and word.size < 0.8 * before.size
             pieces.append(f" [{word.text}]" if is_raised else " " * is_spaced + word.text)
         return clean("".join(pieces))
@@ -66,7 +67,9 @@ class Line:
         groups = [[self.words[0]]]
         for before, word in pairwise(self.words):
             is_mark = len(groups[-1]) == 1 and LIST_MARK.fullmatch(before.text)
-            if word.left - before.right > (4 if is_mark else GAP) * max(word.size, before.size):
+            is_typed = word.is_spaced and word.order == before.order + 1
+            widest = 4 if is_mark else SPACE if is_typed else GAP
+            if word.left - before.right > widest * max(word.size, before.size):
                 groups.append([])
             groups[-1].append(word)
         return [Line(group) for group in groups]
@@ -130,15 +133,41 @@ def columns(lines: list[Line], rules: Sequence[Box]) -> Iterator[list[Line]]:
     leftmost = min(starts, default=0)
     for start in sorted(x for x, count in starts.most_common(8) if count > 1 and x > leftmost + 80):
         gutter = start - 3
-        runs = [(clear, list(run)) for clear, run in groupby(lines, lambda line: _is_clear(line, gutter))]  # noqa: B023
-        sides = [_sides(run, gutter, rules) if clear else None for clear, run in runs]
-        if any(sides):
-            for pair, group in groupby(zip(sides, runs, strict=True), lambda each: each[0]):
-                for side in pair or [[line for _, (_, run) in group for line in run]]:
+        runs = list(_parted(lines, gutter, rules))
+        if any(sides for sides, _ in runs):
+            for sides, group in groupby(runs, lambda each: each[0]):
+                for side in sides or [[line for _, run in group for line in run]]:
                     yield from columns(side, rules)
             return
     if lines:
         yield lines
+
+
+def interleaved(lines: list[Line]) -> list[list[Line]]:
+    """Group the lines that the file goes back and forth between, as it does for columns or a row's cells."""
+    firsts = (min(word.order for word in line.words) for line in reversed(lines))
+    groups: list[list[Line]] = []
+    last = -1
+    for line, first_to_come in zip(lines, reversed(list(accumulate(firsts, min))), strict=True):
+        if last < first_to_come:
+            groups.append([])
+        groups[-1].append(line)
+        last = max(last, *(word.order for word in line.words))
+    return groups
+
+
+def _parted(
+    lines: list[Line], gutter: float, rules: Sequence[Box]
+) -> Iterator[tuple[list[list[Line]] | None, list[Line]]]:
+    """Yield runs of lines, each after its two columns if it has any."""
+    for is_clear, group in groupby(lines, lambda line: _is_clear(line, gutter)):
+        run = list(group)
+        if not is_clear:
+            yield None, run
+            continue
+        # What stands above or below the columns may be short enough to leave the gutter clear too.
+        pieces = [(_sides(each, gutter, rules) if len(each) > 3 else None, each) for each in interleaved(run)]
+        yield from pieces if any(sides for sides, _ in pieces) else [(_sides(run, gutter, rules), run)]
 
 
 def _is_clear(line: Line, gutter: float) -> bool:
@@ -152,13 +181,13 @@ def _sides(run: list[Line], gutter: float, rules: Sequence[Box]) -> list[list[Li
     sides = [lines_of(left), lines_of(right)]
     if not all(map(_is_prose, sides)):
         return None
-    if (
-        sum(
-            rule.left < gutter - 9 and rule.right > gutter and run[0].y < rule.top < run[-1].y
-            for rule in rules
-        )
-        > 1
-    ):
+    top, bottom = run[0].y - 2 * run[0].size, run[-1].y + 2 * run[-1].size
+    across = {
+        round(rule.top / 4)
+        for rule in rules
+        if rule.left < gutter - 9 < rule.right and top < rule.top < bottom
+    }
+    if len(across) > 1:
         return None
     # A table is written row by row, and columns one after the other.
     if max(word.order for word in left) < min(word.order for word in right):

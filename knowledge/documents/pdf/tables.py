@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from knowledge.documents.pdf.lines import Line, lines_of
+from knowledge.documents.pdf.lines import Line, interleaved, lines_of
 from knowledge.documents.pdf.words import THIN, Box, Word
 
 NEAR = 4
@@ -63,25 +63,40 @@ def _distinct(marks: list[float]) -> list[float]:
 
 
 def _aligned_tables(lines: list[Line]) -> Iterator[Line | Table]:
-    start = 0
-    while start < len(lines):
-        end = start + 1
-        while len(lines[start].parts) > 1 and end < len(lines) and _continues(lines[start:end], lines[end]):
-            end += 1
-        run, start = lines[start:end], end
-        spans = _spans(run)
-        if len(spans) < 2 or sum(len(line.parts) > 1 for line in run) < 2:
-            yield from run
+    bands, start = _bands(lines), 0
+    while start < len(bands):
+        end, spans = start + 1, _spans(run := [*bands[start]])
+        while len(spans) > 1 and end < len(bands) and _continues(run, bands[end]):
+            run += bands[end]
+            end, spans = end + 1, _spans(run)
+        if len(spans) > 1 and sum(len(_spans(band)) > 1 for band in bands[start:end]) > 1:
+            yield _table(_aligned_rows(bands[start:end], spans))
         else:
-            yield _table(_aligned_rows(run, spans))
+            yield from run
+        start = end
 
 
-def _continues(run: list[Line], line: Line) -> bool:
-    gap, spans = (line.y - run[-1].y) / line.size, _spans(run)
-    if gap > 4 or len(_spans([*run, line])) < len(spans):
+def _bands(lines: list[Line]) -> list[list[Line]]:
+    """Group the lines that make one row, because they overlap or its cells wrap."""
+    bands: list[list[Line]] = []
+    for group in interleaved(lines):
+        # Where every line is whole, the file has written a table column by column.
+        is_whole = len(group) > 2 and len({len(line.parts) for line in group}) == 1
+        for at, line in enumerate(group):
+            gap = (line.y - bands[-1][-1].y) / line.size if bands else 9
+            if gap < 0.95 or (at and gap < 1.7 and not is_whole):
+                bands[-1].append(line)
+            else:
+                bands.append([line])
+    return bands
+
+
+def _continues(run: list[Line], band: list[Line]) -> bool:
+    first, spans = band[0], _spans(run)
+    gap = (first.y - run[-1].y) / first.size
+    if gap > 4 or len(_spans(run + band)) < len(spans):
         return False
-    is_wrapped = gap < 1.6 and (line.left > spans[0][1] or line.text[0].islower())
-    return len(line.parts) > 1 or is_wrapped
+    return len(_spans(band)) > 1 or (gap < 1.6 and (first.left > spans[0][1] or first.text[0].islower()))
 
 
 def _spans(lines: list[Line]) -> list[tuple[float, float]]:
@@ -95,12 +110,13 @@ def _spans(lines: list[Line]) -> list[tuple[float, float]]:
     return spans
 
 
-def _aligned_rows(lines: list[Line], spans: list[tuple[float, float]]) -> list[list[list[Word]]]:
+def _aligned_rows(bands: list[list[Line]], spans: list[tuple[float, float]]) -> list[list[list[Word]]]:
     rows: list[list[list[Word]]] = []
-    for before, line in zip([lines[0], *lines], lines, strict=False):
-        cells = [[word for word in line.words if left <= word.left <= right] for left, right in spans]
-        is_wrapped = not cells[0] or len(line.parts) == 1 or all(p.text[0].islower() for p in line.parts)
-        if rows and is_wrapped and line.y - before.y < 1.6 * line.size:
+    for before, band in zip([bands[0], *bands], bands, strict=False):
+        words, parts = [word for line in band for word in line.words], band[0].parts
+        cells = [[word for word in words if left <= word.left <= right] for left, right in spans]
+        is_wrapped = not cells[0] or not any(cells[1:]) or all(part.text[0].islower() for part in parts)
+        if rows and is_wrapped and band[0].y - before[-1].y < 1.6 * band[0].size:
             rows[-1] = [above + cell for above, cell in zip(rows[-1], cells, strict=True)]
         else:
             rows.append(cells)

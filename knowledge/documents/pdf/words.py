@@ -48,7 +48,7 @@ class Word:
     order: int
     """Its place in the file."""
     is_spaced: bool = True
-    """Whether a space comes before it."""
+    """Whether the file has a space character before it, and not only a gap."""
 
 
 @dataclass
@@ -111,12 +111,12 @@ def read_page(page: Any, number: int) -> Page:
 def _runs(text: Any) -> Iterator[_Run]:
     styles: dict[int, _Style] = {}
     rect, x, y = pdfium.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
-    run, is_spaced, raw = None, True, text.raw
+    run, is_ended, is_spaced, raw = None, False, False, text.raw
     for index in range(text.count_chars()):
         code = pdfium.FPDFText_GetUnicode(raw, index)
         letter = "-" if code in (2, 0xAD, 0xFFFE) else chr(code) if 0 < code < 0x110000 else "\ufffd"
         if letter.isspace() or not (owner := pdfium.FPDFText_GetTextObject(raw, index)):
-            is_spaced = True
+            is_ended, is_spaced = True, is_spaced or not pdfium.FPDFText_IsGenerated(raw, index)
             continue
         if (address := ctypes.addressof(owner.contents)) not in styles:
             styles[address] = _style(raw, index, owner)
@@ -126,14 +126,14 @@ def _runs(text: Any) -> Iterator[_Run]:
         pdfium.FPDFText_GetLooseCharBox(raw, index, rect)
         pdfium.FPDFText_GetCharOrigin(raw, index, x, y)
         box, style = Box(rect.left, rect.bottom, rect.right, rect.top), styles[address]
-        if run and not is_spaced and run.style == style and _touches(run.box, box, style):
+        if run and not is_ended and run.style == style and _touches(run.box, box, style):
             run.text += letter
             run.box = Box(*map(min, run.box[:2], box[:2]), *map(max, run.box[2:], box[2:]))
         else:
             if run:
                 yield run
             run = _Run(letter, box, (x.value, y.value), style, is_spaced)
-        is_spaced = False
+        is_ended = is_spaced = False
     if run:
         yield run
 

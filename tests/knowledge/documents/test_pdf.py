@@ -108,6 +108,29 @@ def test_rows_keep_their_headers_over_pages(style, repeats_header):
     ]
 
 
+@pytest.mark.parametrize("alignment", ["TOP", "MIDDLE", "BOTTOM"])
+def test_wrapped_cells_of_a_table_without_lines_stay_in_their_row(alignment):
+    rows = [
+        ["Area", "Fee", "Usual\nTime"],
+        ["Hanoi and\nSaigon", "$2", "Monday to\nFriday"],
+        ["Hue", "$3", "Daily"],
+    ]
+    table = Table(rows, colWidths=110, style=[("VALIGN", (0, 0), (-1, -1), alignment)])
+    assert text_of(flowed_pdf(table)).splitlines()[-2:] == [
+        "Area: Hanoi and Saigon; Fee: $2; Usual Time: Monday to Friday",
+        "Area: Hue; Fee: $3; Usual Time: Daily",
+    ]
+
+
+def test_a_short_line_under_two_columns_comes_after_both():
+    def page(canvas):
+        write(canvas, *["words of the first column"] * 4)
+        write(canvas, *["words of the second column"] * 4, x=204)
+        write(canvas, "The end.", y=620)
+
+    assert text_of(drawn_pdf(page)).endswith("second column\nThe end.")
+
+
 def test_a_merged_cell_holds_for_each_of_its_rows():
     rows = [["Area", "Weight", "Fee"], ["North", "1 kg", "$2"], ["", "5 kg", "$6"]]
     style = [("GRID", (0, 0), (-1, -1), 0.5, "black"), ("SPAN", (0, 1), (0, 2))]

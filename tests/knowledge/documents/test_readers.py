@@ -97,6 +97,11 @@ def test_markdown_loses_its_front_matter_comments_and_struck_text():
     assert shown(text, "a.md") == [("Terms › Fees", "$5\nDay: Mon; Open: 9")]
 
 
+@pytest.mark.parametrize("name", ["a.md", "a.txt"])
+def test_text_loses_what_programs_leave_in_it(name):
+    assert shown("\x1b[32mThirty days.\x1b[0m\0\r\n".encode("utf-16"), name) == [("", "Thirty days.")]
+
+
 def test_plain_text_has_headings_too():
     text = (
         "CHÍNH SÁCH\n\nĐiều 1. Đổi trả\nKhách được đổi hàng trong vòng ba mươi ngày kể từ khi\nnhận hàng.\n\n"
