@@ -96,6 +96,8 @@ def is_side_effect(call: Evidence, claim: Claim, context: ReplyContext) -> bool:
     dedicated = [each for each in context.tools if each is not call.tool and each.fit(topic) is Fit.EXACT]
     if any(map(context.only_failed, dedicated)):
         return False
+    if topic.actions and topic.actions <= {"change", "exchange"} and _replaces_cancelled(call, context):
+        return not claim.targets
     if dedicated and call.tool.named.things & {"ticket", "note", "reminder"} and "send" not in topic.actions:
         return False  # Writing a note about an action does not perform it.
     reported = topic.actions & (call.reported.actions | call.given.actions)
@@ -111,6 +113,15 @@ def is_side_effect(call: Evidence, claim: Claim, context: ReplyContext) -> bool:
         not topic.words or context.requests_tool(each) or is_named_for(each, claim) for each in dedicated
     )
     return call.at is None and _is_consequence(call, claim, has_own_tool=has_own_tool)
+
+
+def _replaces_cancelled(call: Evidence, context: ReplyContext) -> bool:
+    """Whether this turn's call made anew what the change before it cancelled, which amounts to a swap."""
+    before = [each for each in context.calls if each.changes and each.worked and each is not call]
+    if not (before and call.at is None and "create" in call.tool.named.actions):
+        return False
+    undone = before[-1].tool.named
+    return "cancel" in undone.actions and bool(undone.things & call.tool.named.things)
 
 
 def _is_consequence(call: Evidence, claim: Claim, *, has_own_tool: bool) -> bool:

@@ -288,7 +288,7 @@ def test_the_list_sums_up_each_layer(operator, shop, rule):
     states = [layer.summary for layer in operator.get(POLICY).context["layers"]]
 
     assert states[:2] == [
-        f"Custom · {len(all_tools()) - 1} tools allowed, 1 asks first, 1 limit",
+        f"Custom · {len(all_tools()) - 2} tools allowed, 2 ask first, 1 limit",  # change_order asks too.
         f"Answers only · 1 tool allowed, {len(all_tools()) - 1} denied",
     ]
 

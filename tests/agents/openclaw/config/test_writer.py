@@ -121,7 +121,7 @@ def test_a_fresh_file_holds_only_what_openclaw_accepts_and_the_rest_is_reported(
         },
     }
     approvals, clash = describe_omissions(agent)
-    assert approvals.endswith("create_order, cancel_order.")
+    assert approvals.endswith("create_order, cancel_order, request_return.")
     assert "alsoAllow is emptied" in clash
 
 
