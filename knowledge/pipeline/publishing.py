@@ -16,6 +16,7 @@ from knowledge.layouts.mapping import Mapping
 from knowledge.models import Change, Job, Record, Source, Version, VersionState
 from knowledge.pipeline import column_warnings, drafts, embedding_queue, hidden_columns, jobs
 from knowledge.search import index
+from knowledge.sources.site import storing
 
 BATCH = 500
 SWITCH_BATCH = 5000
@@ -136,6 +137,7 @@ def remove(actor: Actor, source: Source, progress: Progress = unwatched) -> None
     progress(Job.Step.FINISHING, 0, 0)
     _mark_published(source, None)
     problems.resolve(source.shop, drafts.fetch_problem_key(source))
+    problems.resolve(source.shop, storing.problem_key(source))
     source.announce(actor, "remove", N_(f"removed {source.name}"))
 
 

@@ -25,10 +25,15 @@ _REGULAR = re.compile(r"regular|usual|normal|gia thuong")
 _OWN_SECTION = re.compile(
     r"prices?|pricing|(?:product )?(?:details|description)|gia(?: ban)?|mo ta(?: san pham)?"
 )
+_NO_NOUN = re.compile(
+    r"was|were|has|have|comes?|remains?|goes|will|can|still|also|made|by|order|enjoy|today|your|my|these"
+    r"|được|đang|vẫn|sẽ|của|bên|đặt|này"
+)
 # Words that can stand between a name and its price without making either mean something else.
 _PLAIN = re.compile(
     r"price|priced|pricing|cost|is|are|it|at|for|only|just|now|from|to|sale|on|sell|retail|regular|current|each"
     r"|per|the|our|a|an|thi|of|and|or|in|stock|buy|get|try|new|size|product|item|name|tax|vat|included|incl"
+    r"|start|starting"
     r"|usd|vnd|eur|gbp|gia|ban|chi|con|tu|la|co|hien|tai|khuyen|mai|giam|moi|mua|san|pham|ten|va|hoac|loai"
 )
 
@@ -68,6 +73,8 @@ def name_key(name: str) -> str:
 
 def find_conflicts(headings: Sequence[str], text: str, lookup: Lookup) -> Iterator[Conflict]:
     """Yield each price in a text that the catalogue contradicts. The first heading is the document's."""
+    if not amounts_in(text):
+        return
     subject, offset, is_priced = _subject(headings, lookup), 0, False
     lines = text.split("\n")
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
@@ -202,15 +209,16 @@ def _named(text: str, lookup: Lookup) -> Sequence[Product]:
 def _mentions(line: str, lookup: Lookup) -> Iterator[_Mention]:
     """Yield the longest names in a line, except where more words make it the name of something else."""
     words, first = list(_WORD.finditer(line)), 0
+    keys = [name_key(word[0]) for word in words]
     while first < len(words):
         start = words[first].start()
         for last in reversed(range(first, min(first + MAX_NAME_WORDS, len(words)))):
             end = words[last].end()
-            if products := _named(line[start:end], lookup):
+            if lookup(" ".join(keys[first : last + 1])) and (products := _named(line[start:end], lookup)):
                 before = re.search(r"([^\W\d]+) $", line[max(start - 40, 0) : start])
                 after = re.match(r" ([^\W\d]+)", line[end:])
-                longer = [before[1]] if before and before[1][0].isupper() else []
-                if _is_plain(" ".join([*longer, after[1] if after else ""]), products):
+                beside = [before[1] if before and before[1][0].isupper() else "", after[1] if after else ""]
+                if all(_NO_NOUN.fullmatch(word.lower()) or _is_plain(word, products) for word in beside):
                     yield _Mention(start, end, products)
                 first = last
                 break

@@ -16,7 +16,7 @@ expect.set_options(timeout=30_000)
 @contextmanager
 def visit_as(browser, stack, role, **options):
     """A page signed in through the form. Script errors, policy violations and outside requests fail."""
-    faults = []
+    faults, who = [], stack.sign_ins.get(role, role)  # A role in the demo shop, or someone's own sign-in.
     with browser.new_context(base_url=stack.url, **options) as context:
         context.set_default_timeout(60_000)
         page = context.new_page()
@@ -26,8 +26,8 @@ def visit_as(browser, stack, role, **options):
         context.add_cookies(SESSIONS.get((stack, role), []))
         page.goto("/")
         if "/login/" in page.url:
-            page.get_by_label("Email").fill(stack.sign_ins[role].email)
-            page.get_by_label("Password").fill(stack.sign_ins[role].password)
+            page.get_by_label("Email").fill(who.email)
+            page.get_by_label("Password").fill(who.password)
             page.keyboard.press("Enter")
         page.wait_for_url("**/shops/**")
         SESSIONS[stack, role] = context.cookies()

@@ -55,6 +55,12 @@ def correct(text, *headings):
         ),
         ("", "Clay Teapot: Small $30, Large $30", "Clay Teapot: Small $30, Large $45.00"),
         ("Clay Teapot", "$25 – $40", "$30.00 – $45.00"),
+        ("", "Order Lotus Tea for $12", "Order Lotus Tea for $15.00"),
+        (
+            "",
+            "Lotus Tea comes in a tin and costs $12",
+            "Lotus Tea comes in a tin and costs $15.00 (Lotus Tea)",
+        ),
         ("", "Clay Teapot from $25", "Clay Teapot from $30.00 – $45.00"),
         ("", "Lotus Tea\n$12\nOolong\n$9", "Lotus Tea\n$15.00\nOolong\n$9"),
         ("", "Lotus Tea was $20, now $12", "Lotus Tea was $20, now $15.00 (Lotus Tea)"),

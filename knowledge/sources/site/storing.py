@@ -53,7 +53,7 @@ def store(source: Source, found: Crawl, in_use: Collection[str]) -> set[str]:
 
 def report_new_pages(source: Source, in_use: Collection[str]) -> None:
     """Put new policy and help pages on the Overview, until the merchant next chooses."""
-    key = f"knowledge-pages:{source.pk}"
+    key = problem_key(source)
     new = source.pages.filter(is_new=True, group=Group.HELP).exclude(document="").exclude(key__in=in_use)
     if in_use and (titles := ", ".join(new.order_by("key").values_list("title", flat=True)[:3])):
         detail = N_(f"Agents do not use a new page until you tick it. Look at “{titles}”.")
@@ -61,6 +61,10 @@ def report_new_pages(source: Source, in_use: Collection[str]) -> None:
         problems.report(source.shop, key, N_(f"{source.name} has new pages"), detail, link)
     else:
         problems.resolve(source.shop, key)
+
+
+def problem_key(source: Source) -> str:
+    return f"knowledge-pages:{source.pk}"
 
 
 def _follow(found: Crawl, key: str, rows: dict[str, WebPage]) -> str:

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
+from tests.documents import policy_pdf
 
 from console import installation
 from console.changes import SYSTEM
@@ -128,6 +129,20 @@ def test_robots_noindex_and_canonical_are_obeyed(site, connect):
     assert "robots.txt forbids" in source.pages.get(key="/pages/about").problem
 
 
+def test_a_linked_pdf_is_read_and_a_damaged_one_is_named(site, connect):
+    links = '<a href="/files/a1.pdf?v=2">Returns policy</a> and <a href="/menu.pdf">our menu</a>'
+    site.answers |= {
+        ARTICLE: page("Downloads", f"<p>Please read our {links}.</p>"),
+        "/files/a1.pdf": file(policy_pdf(), "application/octet-stream"),
+        "/menu.pdf": file(b"%PDF-1.7 cut short", "application/pdf"),
+    }
+    source = connect()
+    policy = source.pages.get(key="/files/a1.pdf")
+    assert (policy.group, policy.title) == (addresses.Group.HELP, "Shop policy")
+    assert "within 30 days" in policy.document
+    assert "damaged" in source.pages.get(key="/menu.pdf").problem
+
+
 def test_the_crawl_delay_is_kept_until_time_is_up(site, connect, monkeypatch):
     slept = []
     monkeypatch.setattr(visitor, "time", SimpleNamespace(monotonic=lambda: sum(slept), sleep=slept.append))
@@ -230,6 +245,15 @@ def test_edits_and_moves_arrive_but_a_new_page_waits_to_be_ticked(site, source, 
     fetching.check_soon(source)
     work()
     assert chosen.pages_of(source.versions.current()) == USUAL - {"/pages/shipping"} | {"/delivery"}
+
+
+def test_removing_a_site_withdraws_the_notice_of_its_new_pages(site, source, next_day):
+    site.answers["/sitemap.xml"] = file(sitemap([f"{site.url}/faq"]))
+    site.answers["/faq"] = page("Questions", "<p>Everything is free for everyone.</p>")
+    next_day()
+    assert Problem.objects.exists()
+    publishing.remove(SYSTEM, source)
+    assert not Problem.objects.exists()
 
 
 @pytest.mark.parametrize("typed", ["Example.com", "https://example.com/#a", " example.com/?utm_id=1 "])
