@@ -27,11 +27,17 @@ def repeated_lines(pages: Sequence[Page]) -> list[str]:
 
 
 def without(document: Document, lines: Collection[str]) -> Document:
+    """Take some lines out of a page. If they stood above its one heading, that becomes its title."""
     sections = (
         replace(section, text="\n".join(line for line in section.text.splitlines() if line not in lines))
         for section in document.sections
     )
-    return replace(document, sections=tuple(section for section in sections if section.text))
+    kept = [section for section in sections if section.text]
+    tops = {section.headings[:1] for section in kept}
+    if len(kept) < len(document.sections) and len(tops) == 1 and (top := tops.pop()):
+        under = tuple(replace(section, headings=section.headings[1:]) for section in kept)
+        return replace(document, title=top[0], sections=under)
+    return replace(document, sections=tuple(kept))
 
 
 def shared_sections(footer: Sequence[str], repeated: Sequence[str]) -> tuple[Section, ...]:

@@ -7,7 +7,6 @@ from django.urls import reverse
 from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.documents import policy_pdf
 
 from console import installation
 from console.changes import SYSTEM
@@ -16,6 +15,7 @@ from knowledge.models import Source
 from knowledge.pipeline import drafts, fetching, page_choice, publishing
 from knowledge.sources import website
 from knowledge.sources.site import addresses, chosen, crawl, sitemaps, visitor
+from tests.documents import policy_pdf
 from tests.servers.website import Answer, Website, file, page, redirect, sitemap
 
 USUAL = {"/", "/pages/about", "/pages/shipping", "/products/lotus-tea"}
@@ -60,7 +60,7 @@ def next_day(source, work):
 
 
 def text(source):
-    return "\n".join(source.records.filter(live=True).values_list("body", flat=True))
+    return "\n".join(source.records.filter(live=True).order_by("pk").values_list("body", flat=True))
 
 
 def found(source):
@@ -85,6 +85,7 @@ def test_a_merchant_pastes_an_address_ticks_pages_and_publishes(shop, site, work
     assert text(source) == ""
     publishing.publish(SYSTEM, source.versions.draft())
     assert "2 to 4 working days" in text(source)
+    assert source.records.get(body__contains="Mai and Tom").title == "About us"
     assert text(source).count("12 Orchard Lane") == text(source).count("9:00 to 17:30") == 1
     assert not any(each in text(source) for each in ("Welcome to", "rights reserved", "Cart", "by hand"))
     assert sorted(site.asked) == sorted([*USUAL, ARTICLE, "/robots.txt", "/sitemap.xml"])
