@@ -1,6 +1,8 @@
 from playwright.sync_api import expect
 
+from knowledge.pipeline.source_jobs import MAX_AT_ONCE
 from tests.journeys.pages import PHONE, accessibility_faults, visit_as
+from tests.knowledge.workers import table
 
 LANTERNS = (
     "Lantern workshop price list\n\n"
@@ -68,6 +70,18 @@ def test_a_merchant_corrects_publishes_updates_and_restores_a_price_list(browser
         sees(page, "Version 1 is restored.")
         button(page, "Remove").click()
         sees(page, "lanterns.csv is removed.")
+
+
+def test_a_large_source_is_published_and_removed_by_a_worker(browser, stack):
+    with visit_as(browser, stack, "merchant") as page:
+        page.on("dialog", lambda dialog: dialog.accept())
+        choose(page, "teas.csv", table(MAX_AT_ONCE + 1))
+        button(page, "Publish").click(**PATIENT)
+        sees(page, "Published. Agents answer from 1,001 records")
+        page.get_by_role("link", name="Versions").click()
+        sees(page, "The latest 10 versions are kept")
+        button(page, "Remove").click()
+        sees(page, "teas.csv is removed.")
 
 
 def test_a_merchant_answers_a_failed_search_on_a_phone_in_the_dark(browser, stack):
