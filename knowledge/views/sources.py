@@ -190,7 +190,7 @@ def _submit(request: ShopRequest, form: UploadForm, source: Source | None = None
     return None
 
 
-def _submit_each(request: ShopRequest, files: list[UploadedFile]) -> HttpResponse:
+def _submit_each(request: ShopRequest, files: list["UploadedFile[Any]"]) -> HttpResponse:
     """Start a draft from each of several files, and go to the list, which shows how each one fares."""
     started: list[str] = []
     for file in files:
