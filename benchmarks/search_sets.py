@@ -1,7 +1,7 @@
 """Reads the retrieval sets as an upload is read, and loads them into shops."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -26,6 +26,7 @@ class RetrievalSet:
     name: str
     entries: list[Entry]
     questions: dict[str, list[Question]]
+    unanswerable: Sequence[str] = ()
 
 
 def read_set(corpus: Path) -> RetrievalSet:
