@@ -1,6 +1,6 @@
 """Measures search beside the usual recipe, with the same embedder, in a temporary home.
 
-python -m benchmarks.search FOLDER [growth] [quality] [answers] [speed]
+python -m benchmarks.search FOLDER [growth] [quality] [mixed] [answers] [speed]
 
 FOLDER holds a folder for each set, with corpus.csv (its `id` column is the key) and queries*.jsonl, whose
 lines are {"query": "...", "relevant": ["id", ...]}. `answers` reads the sample shops' files from
@@ -10,11 +10,12 @@ lines are {"query": "...", "relevant": ["id", ...]}. `answers` reads the sample 
 import argparse
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import django
 
-PARTS = ("growth", "quality", "answers", "speed")  # Growth reads the peak memory, so it goes first.
+PARTS = ("growth", "quality", "mixed", "answers", "speed")  # Growth reads the peak memory, so it goes first.
 
 
 def main() -> None:
@@ -41,6 +42,7 @@ def _run(corpora: list[Path], parts: list[str]) -> None:
     from django.db import connection
 
     from benchmarks import search_answers, search_quality, search_speed
+    from benchmarks.search_documents import as_document, read_policies
     from benchmarks.search_sets import read_set
     from console.embedded import postgres, programs
     from console.embedded.locks import lock_home
@@ -48,7 +50,15 @@ def _run(corpora: list[Path], parts: list[str]) -> None:
     from knowledge import embedding
 
     sets = [read_set(corpus) for corpus in corpora]
-    reports = {"quality": search_quality.report, "speed": search_speed.latency, "growth": search_speed.growth}
+    documents = [read_policies("en"), read_policies("vi")]
+    documents += [as_document(each) for each in sets if each.name.startswith("xquad")]
+    reports: dict[str, Callable[[], None]] = {
+        "growth": lambda: search_speed.growth(sets),
+        "quality": lambda: search_quality.report(sets + documents),
+        "mixed": lambda: search_quality.mixed(sets + documents),
+        "answers": lambda: search_answers.report(corpora[0].resolve().parents[2] / "catalogues"),
+        "speed": lambda: search_speed.latency(sets),
+    }
     embedding.prepare()
     with lock_home(settings.HOME), Supervisor(settings.HOME.logs, print) as supervisor:
         programs.install(supervisor)
@@ -56,10 +66,7 @@ def _run(corpora: list[Path], parts: list[str]) -> None:
         call_command("migrate", verbosity=0, skip_checks=True)
         print(f"Embedder: {settings.EMBEDDER}")
         for part in parts:
-            if part == "answers":
-                search_answers.report(corpora[0].resolve().parents[2] / "catalogues")
-            else:
-                reports[part](sets)
+            reports[part]()
         connection.close()
         connection.close_pool()
 

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from statistics import fmean
 
 from benchmarks.search_recipe import Recipe
 from benchmarks.search_sets import Question, RetrievalSet, publish, text_of
 from console.models import Shop
 from knowledge import embedding
+from knowledge.layouts.entries import Kind
 from knowledge.search import search, vectors
 
 embed = cache(embedding.embed_query)
@@ -28,6 +30,25 @@ def report(sets: Sequence[RetrievalSet]) -> None:
         for name, questions in each.questions.items():
             print(f"{each.name + '/' + name:36}", end="")
             print(_ranking(shops[each.name], recipe, questions), _off_topic(others, questions), flush=True)
+        if each.unanswerable:
+            refused = [
+                not search(shops[each.name], query, embed=embed).confident for query in each.unanswerable
+            ]
+            print(f"{each.name}: unsure of {sum(refused)} of {len(refused)} questions that nothing answers")
+
+
+def mixed(sets: Sequence[RetrievalSet]) -> None:
+    """Report how each set of products or passages fares in one shop that holds both kinds."""
+    products = [each for each in sets if each.entries[0].kind == Kind.PRODUCT]
+    documents = [each for each in sets if each.entries[0].kind == Kind.PASSAGE]
+    print(f"\n{'nDCG@10 in a mixed shop':60}{'all':>7}{'held out':>10}")
+    for number, pair in enumerate(product(products, documents)):
+        shop = publish(f"mixed-{number}", pair[0].entries + pair[1].entries)
+        vectors.embed_missing(shop, shop.records.count())
+        for each, other in (pair, pair[::-1]):
+            found = {q: search(shop, q.query, embed=embed).hits for q in each.questions["queries"]}
+            scores = [ndcg([hit.record.key for hit in found[q]], q) for q in each.questions["queries"]]
+            print(f"{each.name + ' beside ' + other.name:60}{fmean(scores):7.3f}{fmean(scores[1::2]):10.3f}")
 
 
 def _ranking(shop: Shop, recipe: Recipe, questions: Sequence[Question]) -> str:

@@ -21,6 +21,7 @@ from pydantic import JsonValue
 from console.changes import Actor, announce
 from console.models import Shop
 from console.translation import localize
+from knowledge import embedding
 from knowledge.layouts.entries import Entry
 from knowledge.layouts.mapping import Mapping
 from knowledge.report import Report
@@ -139,8 +140,11 @@ class Corpus(models.Model):
 
     shop = models.OneToOneField(Shop, models.CASCADE, primary_key=True, related_name="+")
     live = IdRangesField()  # Records are inserted in runs, so their ids make few ranges.
-    size = models.IntegerField()
+    size = models.IntegerField()  # This and the average leave out passages, which are ranked apart.
     average_length = models.FloatField()
+    passages = IdRangesField(db_default="{}")
+    passage_count = models.IntegerField(db_default=0)
+    passage_length = models.FloatField(db_default=1)
 
 
 class Indexed(models.Model):
@@ -193,6 +197,7 @@ class Vector(models.Model):
     shop = models.ForeignKey(Shop, models.CASCADE, related_name="+")
     model = models.ForeignKey(EmbeddingModel, models.CASCADE, related_name="+", db_index=False)
     live = models.BooleanField(default=True)
+    is_passage = models.BooleanField(db_default=False)
     text_hash = models.CharField(max_length=32)
     embedding = HalfVectorField()
 
@@ -363,11 +368,18 @@ class Backlog(models.Model):
     shop = models.OneToOneField(Shop, models.CASCADE, primary_key=True, related_name="+")
     revision = models.IntegerField(default=0)  # Raised by each publish, to outdate a running batch.
     finished_with = models.TextField(blank=True)  # The model's name. Empty while there is more to do.
+    # The last model that was finished. Search keeps to it until the next one is.
+    searched_with = models.TextField(blank=True, db_default="")
     done = models.IntegerField(default=0)
     total = models.IntegerField(null=True)  # None until it is counted.
     due_at = models.DateTimeField()
     tries = models.IntegerField(default=0)  # Batches begun since the last one that ended well.
     error = models.TextField(blank=True)
+
+    @property
+    def is_changing_model(self) -> bool:
+        """Whether search still goes by an earlier model's vectors."""
+        return embedding.named(self.searched_with) is not embedding.current()
 
 
 class Question(models.Model):

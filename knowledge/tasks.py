@@ -67,18 +67,18 @@ def embed() -> None:
 
 
 @app.task(ignore_result=False)
-def embed_query(text: str) -> list[float] | None:
+def embed_query(text: str, model: str = "") -> list[float] | None:
     """Embed a query for the web server, which loads no model. It runs on the turn workers, which do."""
     try:
-        return embedding.embed_query(text)
+        return embedding.embed_query(text, model)
     except Refusal:
         return None
 
 
-def vector_from_worker(text: str) -> list[float] | None:
+def vector_from_worker(text: str, model: str) -> list[float] | None:
     """Ask a worker for a query's vector. None if none answers in time, so keywords decide."""
     try:
-        asked = embed_query.apply_async((text,), expires=QUERY_SECONDS, retry=False)
+        asked = embed_query.apply_async((text, model), expires=QUERY_SECONDS, retry=False)
         vector: list[float] | None = asked.get(timeout=QUERY_SECONDS)
         return vector
     except (CeleryError, KombuError, RedisError, RuntimeError):  # The last from a backend that gave up.
@@ -100,7 +100,7 @@ def sweep() -> None:
     column_warnings.check_unchecked()
     if embedding_queue.due_backlogs().exists():
         jobs.enqueue("embed")
-    embedding.current().unload(SWEEP_SECONDS)  # Only ingest workers sweep: no reply waits for a reload.
+    embedding.unload(SWEEP_SECONDS)  # Only ingest workers sweep: no reply waits for a reload.
 
 
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="knowledge sweep", expires=SWEEP_SECONDS)

@@ -113,7 +113,7 @@ def _candidates(shop: Shop, product: str) -> tuple[list[Record], list[Record]]:
     products = Record.objects.filter(shop=shop, live=True, kind=Kind.PRODUCT)
     if by_id := RECORD.fullmatch(product):
         return list(products.filter(pk=by_id[1])), []
-    hits = search(shop, product, limit=CANDIDATES, embed=lambda _: None).hits
+    hits = search(shop, product, limit=CANDIDATES, embed=lambda _: None, passages=False).hits
     hits = tuple(hit for hit in hits if hit.record.kind == Kind.PRODUCT)
     exact = Q(key__iexact=product) | Q(title__iexact=product)
     if len(normalize_code(product)) < 3:  # Search does not index so short a SKU.

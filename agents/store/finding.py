@@ -84,7 +84,9 @@ def _readings(shop: Shop, wanted: ProductQuery) -> Iterator[tuple[Selection, Mis
     if closest and wanted.is_narrowed:
         yield closest[0], Miss.WORDS
     if hits := [
-        hit.record.pk for hit in search(shop, query, limit=CANDIDATES).good if hit.record.kind == Kind.PRODUCT
+        hit.record.pk
+        for hit in search(shop, query, limit=CANDIDATES, passages=False).good
+        if hit.record.kind == Kind.PRODUCT
     ]:
         yield scope.among(hits), Miss.WORDS if wanted.is_narrowed else None
     if wanted.has_limits or scope is not everything:  # Such as "a gift for dad", which names no product.

@@ -21,15 +21,33 @@ def install(name: str, folder: Path) -> None:
     shutil.copyfile(_require(name, TOKENIZER), folder / TOKENIZER)
     if pooling := _download(name, "1_Pooling/config.json"):
         shutil.copyfile(pooling, folder / POOLING)
+    if not (_build_modernbert(name, folder / GRAPH) or _copy_published(name, folder / GRAPH)):
+        _build_bert(name, folder / GRAPH)
+
+
+def _build_modernbert(name: str, target: Path) -> bool:
+    """Build the graph if the model is a ModernBERT, whose vectors suffer when all of it is in int8."""
+    from knowledge.embedding import modernbert
+
+    stated = _download(name, "config.json")
+    try:
+        config = modernbert.Config.model_validate_json(stated.read_bytes() if stated else b"")
+    except ValueError:
+        return False
+    modernbert.build(config, _require(name, "model.safetensors"), target)
+    return True
+
+
+def _copy_published(name: str, target: Path) -> bool:
     arm = platform.machine() in ("aarch64", "arm64")
     for file in ("model_qint8_arm64.onnx" if arm else "model_quint8_avx2.onnx", "model_quantized.onnx"):
         if published := _download(name, f"onnx/{file}"):
-            shutil.copyfile(published, folder / GRAPH)
-            return
-    _build(name, folder / GRAPH)
+            shutil.copyfile(published, target)
+            return True
+    return False
 
 
-def _build(name: str, target: Path) -> None:
+def _build_bert(name: str, target: Path) -> None:
     from knowledge.embedding import bert
 
     try:

@@ -58,8 +58,7 @@ class LocalEmbedder(Embedder):
         with self._loading:
             if self._encoder and time.monotonic() - self._used_at >= unused_seconds:
                 self._encoder = None
-                if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-                    trim(0)  # Or glibc would keep the tokenizer's 300 MB of small blocks.
+                _return_freed_memory()
 
     def _install(self, lock: int) -> None:
         draft = Path(f"{self.folder}.draft")
@@ -96,8 +95,15 @@ class LocalEmbedder(Embedder):
                     raise Refusal(
                         f"The search model cannot be loaded. Delete {self.folder} to install it again."
                     ) from error
+                _return_freed_memory()
             self._used_at = time.monotonic()
             return self._encoder
+
+
+def _return_freed_memory() -> None:
+    """Hand freed blocks back to the system. glibc would keep hundreds of megabytes of them."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 class Encoder:

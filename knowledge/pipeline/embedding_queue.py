@@ -79,6 +79,9 @@ def _try_batch(backlog: Backlog) -> None:
 def _embed_batch(backlog: Backlog) -> None:
     shop = backlog.shop
     if backlog.total is None or backlog.finished_with:
+        if backlog.is_changing_model and _embed_with_earlier_model(backlog):
+            _if_current(backlog).update(due_at=timezone.now(), tries=0)
+            return
         counted = vectors.coverage(shop)
         _if_current(backlog).update(finished_with="", done=counted.embedded, total=counted.total)
     if not embedding.is_ready():
@@ -86,12 +89,26 @@ def _embed_batch(backlog: Backlog) -> None:
         release_connection()
         embedding.prepare()
     count = vectors.embed_missing(shop, BATCH)
-    if count < BATCH:
-        delete_unused(shop)
     finished_with = embedding.current().model if count < BATCH else ""
+    if finished_with:
+        Backlog.objects.filter(pk=backlog.pk).update(searched_with=finished_with)
+        delete_unused(shop)
     _if_current(backlog).update(
         finished_with=finished_with, done=F("done") + count, due_at=timezone.now(), tries=0, error=""
     )
+
+
+def _embed_with_earlier_model(backlog: Backlog) -> bool:
+    """Embed new records with the model that still searches the shop. Returns whether there were any."""
+    if not embedding.named(backlog.searched_with).is_ready():
+        backlog.searched_with = ""  # Its files are gone, and some new vectors are better than none.
+        backlog.save(update_fields=["searched_with"])
+        return False
+    try:
+        return vectors.embed_missing(backlog.shop, BATCH, backlog.searched_with) > 0
+    except Refusal as refusal:
+        log.info("The earlier search model cannot embed new records: %s", refusal)
+        return False
 
 
 def _fail(backlog: Backlog, reason: str) -> None:
@@ -99,7 +116,11 @@ def _fail(backlog: Backlog, reason: str) -> None:
     counters.increment("sync failures", backlog.shop.slug, "embed")
     Backlog.objects.filter(pk=backlog.pk).update(error=reason)
     detail = N_(f"{reason} Meanwhile agents find records by their words alone. Keepword keeps trying.")
-    problems.report(backlog.shop, PROBLEM, N_("Search by meaning is not ready"), detail)
+    title = N_("Search by meaning is not ready")
+    if backlog.is_changing_model:
+        title = N_("The new search model is not ready")
+        detail = N_(f"{reason} Meanwhile search uses the earlier model. Keepword keeps trying.")
+    problems.report(backlog.shop, PROBLEM, title, detail)
     live.publish(backlog.shop_id, TOPIC)
 
 

@@ -8,9 +8,11 @@ from django.db.models import Exists, OuterRef
 
 from console.models import Shop
 from knowledge import embedding
+from knowledge.layouts.entries import Kind
 from knowledge.models import Corpus, Indexed, Listing, Posting, Record, Source, Vector
 from knowledge.search.listings import write_listings
 from knowledge.search.terms import record_terms, term_id
+from knowledge.search.vectors import search_model
 
 BATCH = 500
 
@@ -47,12 +49,19 @@ def refresh(shop: Shop) -> None:
     _lock(shop)  # First, so that the next statement sees what a concurrent publish committed.
     with connection.cursor() as cursor:
         cursor.execute(
-            """UPDATE knowledge_corpus SET (live, size, average_length) = (
-                SELECT coalesce(range_agg(int8range(id, id + 1)), '{}'), count(*),
-                    greatest(avg((SELECT length FROM knowledge_indexed WHERE record_id = r.id)), 1)
-                FROM knowledge_record r WHERE shop_id = %(shop)s AND live
+            """UPDATE knowledge_corpus
+            SET (live, size, average_length, passages, passage_count, passage_length) = (
+                SELECT coalesce(range_agg(ids), '{}'), count(*) FILTER (WHERE NOT is_passage),
+                    greatest(avg(length) FILTER (WHERE NOT is_passage), 1),
+                    coalesce(range_agg(ids) FILTER (WHERE is_passage), '{}'),
+                    count(*) FILTER (WHERE is_passage), greatest(avg(length) FILTER (WHERE is_passage), 1)
+                FROM (
+                    SELECT int8range(id, id + 1) AS ids, kind = %(passage)s AS is_passage,
+                        (SELECT length FROM knowledge_indexed WHERE record_id = r.id)
+                    FROM knowledge_record r WHERE shop_id = %(shop)s AND live OFFSET 0
+                ) records
             ) WHERE shop_id = %(shop)s""",
-            {"shop": shop.pk},
+            {"shop": shop.pk, "passage": Kind.PASSAGE.value},
         )
         cursor.execute(
             f"""UPDATE knowledge_vector v SET live = NOT live
@@ -89,7 +98,8 @@ def delete_unused(shop: Shop) -> None:
             WHERE shop_id = %(shop)s AND NOT EXISTS ({_HAS_RECORD} OFFSET 0)""",
             {"shop": shop.pk},
         )
-    Vector.objects.filter(shop=shop).exclude(model__name=embedding.current().model).delete()
+    in_use = (embedding.current().model, search_model(shop))
+    Vector.objects.filter(shop=shop).exclude(model__name__in=in_use).delete()
 
 
 def _lock(shop: Shop) -> None:

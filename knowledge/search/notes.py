@@ -28,7 +28,8 @@ _NO_SHOP = 0
 _TABLES = """
 knowledge_corpus AS (
     SELECT %(shop)s AS shop_id, '{(,)}'::int8multirange AS live, %(size)s AS size,
-        %(average_length)s::float8 AS average_length
+        %(average_length)s::float8 AS average_length,
+        '{}'::int8multirange AS passages, 0 AS passage_count, 1 AS passage_length
 ), knowledge_record AS (
     SELECT * FROM json_populate_recordset(NULL::knowledge_record, %(records)s::json)
 ), knowledge_posting AS (
@@ -106,7 +107,9 @@ def _table_parameters(notes: Sequence[Note], query: Query) -> dict[str, object]:
         "size": len(notes),
         "average_length": max(fmean(length for _, length in terms.values()), 1),
         **{
-            name: orjson.dumps([{"shop_id": _NO_SHOP, "live": True, **row} for row in rows]).decode()
+            name: orjson.dumps(
+                [{"shop_id": _NO_SHOP, "live": True, "is_passage": False, **row} for row in rows]
+            ).decode()
             for name, rows in tables.items()
         },
     }

@@ -1,4 +1,8 @@
-"""Ranks a shop's live records against a query, in one SQL statement."""
+"""Ranks a shop's live records against a query, in one SQL statement.
+
+Passages and the other records are two shelves. Each has its own word counts, average length, candidates and
+limit, so a long document changes no product's score, and a large catalogue no passage's.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,36 +30,32 @@ UNACCENTED_TRUST = 0.2
 
 _COLUMNS = [field.attname for field in Record._meta.concrete_fields]
 # Each step looks rows up by key, behind LATERAL and OFFSET 0, so the plan is the same with or without
-# statistics. Adding '{}' unpacks the ranges once rather than for each posting.
-_SQL = f"""
-corpus AS MATERIALIZED (
-    SELECT live + '{{}}' AS live, size, average_length
-    FROM knowledge_corpus WHERE shop_id = %(shop)s
-), model AS MATERIALIZED (
+# statistics.
+_SHELF_SQL = f"""
+WITH model AS MATERIALIZED (
     SELECT id, baseline FROM knowledge_embeddingmodel WHERE name = %(model)s AND dimensions = %(dimensions)s
 ), terms AS MATERIALIZED (
     SELECT q.expected, p.records, p.strengths,
         CASE WHEN unknown THEN {MISSPELLED_CREDIT} ELSE 1 END AS credit,
-        q.weight * ln((corpus.size + {UNSEEN_RECORDS} + 1) / (p.holders + 0.5::float8)) AS worth,
+        q.weight * ln((shelf.size + {UNSEEN_RECORDS} + 1) / (p.holders + 0.5::float8)) AS worth,
         CASE WHEN p.holders <= {MAX_CODE_HOLDERS} THEN q.bonus ELSE 0 END AS bonus
-    FROM corpus,
-        unnest(
+    FROM unnest(
             %(terms)s::bigint[], %(fallbacks)s::bigint[], %(weights)s::float8[], %(expected)s::bool[],
             %(bonuses)s::float8[]
         ) q (term, fallback, weight, expected, bonus),
         LATERAL (
             SELECT q.fallback IS NOT NULL AND NOT EXISTS (
                 SELECT FROM knowledge_posting
-                WHERE shop_id = %(shop)s AND term = q.term AND corpus.live @> record_id OFFSET 0
+                WHERE shop_id = %(shop)s AND term = q.term AND shelf.live @> record_id OFFSET 0
             ) AS unknown OFFSET 0
         ) word,
         LATERAL (
             SELECT count(*) AS holders, array_agg(record_id) AS records, array_agg(
                 count * ({SATURATION} + 1)::float8 / (count + ({SATURATION} * (1 - {LENGTH_PENALTY}))::float8
-                    + ({SATURATION} * {LENGTH_PENALTY})::float8 * length / corpus.average_length)
+                    + ({SATURATION} * {LENGTH_PENALTY})::float8 * length / shelf.average_length)
             ) AS strengths
             FROM knowledge_posting
-            WHERE shop_id = %(shop)s AND corpus.live @> record_id
+            WHERE shop_id = %(shop)s AND shelf.live @> record_id
                 AND term = CASE WHEN unknown THEN q.fallback ELSE q.term END
         ) p
 ), by_keyword AS MATERIALIZED (
@@ -68,13 +68,14 @@ corpus AS MATERIALIZED (
 ), by_meaning AS (
     SELECT text_hash FROM knowledge_vector
     WHERE %(dimensions)s > 0 AND shop_id = %(shop)s AND model_id = (SELECT id FROM model) AND live
+        AND is_passage = shelf.is_passage
     ORDER BY embedding <#> %(vector)s::halfvec LIMIT %(candidates)s
 ), candidates AS MATERIALIZED (
     (SELECT id FROM by_keyword ORDER BY share + code DESC, id LIMIT %(candidates)s)
     UNION
     SELECT r.id FROM by_meaning, LATERAL (
         SELECT id FROM knowledge_record
-        WHERE text_hash = by_meaning.text_hash AND live AND shop_id + 0 = %(shop)s LIMIT %(limit)s
+        WHERE text_hash = by_meaning.text_hash AND live AND shelf.live @> id LIMIT %(limit)s
     ) r
 ), evidence AS (
     SELECT id, max(share) AS share, tanh(max(share)) AS keyword, max(code) AS code FROM (
@@ -84,7 +85,7 @@ corpus AS MATERIALIZED (
 )
 SELECT {", ".join(f"r.{column}" for column in _COLUMNS)},
     code + 1 - (1 - tanh(%(gain)s * share)) * (1 - trusted_meaning) AS score,
-    keyword, meaning, topic_meaning, code, (SELECT size FROM corpus) AS shop_size
+    keyword, meaning, topic_meaning, code, shelf.size AS shop_size
 FROM evidence,
     LATERAL (SELECT * FROM knowledge_record WHERE id = evidence.id OFFSET 0) r
     LEFT JOIN LATERAL (
@@ -96,6 +97,16 @@ FROM evidence,
     coalesce(%(trust)s * meaning + (1 - %(trust)s) * keyword, keyword) trusted_meaning
 WHERE r.live AND r.shop_id = %(shop)s
 ORDER BY score DESC, keyword DESC, r.key LIMIT %(limit)s
+"""
+# Computing the ranges here unpacks them once rather than for each posting.
+_SQL = f"""
+shelves (is_passage, live, size, average_length) AS MATERIALIZED (
+    SELECT false, live - passages, size, average_length FROM knowledge_corpus WHERE shop_id = %(shop)s
+    UNION ALL
+    SELECT true, live * passages, passage_count, passage_length FROM knowledge_corpus
+    WHERE shop_id = %(shop)s AND %(passages)s AND passage_count > 0
+)
+SELECT ranked.* FROM shelves shelf, LATERAL ({_SHELF_SQL}) ranked ORDER BY score DESC, keyword DESC, key
 """
 
 
@@ -109,6 +120,7 @@ class RankedRecord:
     """Like `meaning`, but without what the record shares with the mere phrasing of the query."""
     code: float
     shop_size: int
+    """How many records its shelf has."""
 
 
 def trust_in_meaning(query: Query) -> float:
@@ -117,10 +129,20 @@ def trust_in_meaning(query: Query) -> float:
 
 
 def rank(
-    shop: Shop, query: Query, model: str, vector: Sequence[float], topic: Sequence[float], limit: int
+    shop: Shop,
+    query: Query,
+    model: str,
+    vector: Sequence[float],
+    topic: Sequence[float],
+    limit: int,
+    *,
+    passages: bool,
 ) -> list[RankedRecord]:
-    """Rank a shop's records. `topic`, the query's vector without phrasing, is scored but ranks nothing."""
-    rows = {"shop": shop.pk, "topic": vector_literal(topic) if topic else None}
+    """Return the best `limit` records of each shelf, best first.
+
+    `topic`, the query's vector without phrasing, is scored but ranks nothing.
+    """
+    rows = {"shop": shop.pk, "topic": vector_literal(topic) if topic else None, "passages": passages}
     return rank_among("", rows, query, model, vector, limit)
 
 
@@ -130,6 +152,7 @@ def rank_among(
     """Rank with `tables`, common table expressions that replace real ones, and their parameters, `rows`."""
     parameters: dict[str, Any] = {
         "topic": None,
+        "passages": False,
         **rows,
         "terms": [term_id(term.text) for term in query.terms],
         "fallbacks": [term_id(term.fallback) if term.fallback else None for term in query.terms],

@@ -11,14 +11,17 @@ from django.db.models.expressions import RawSQL
 
 from console.database import release_connection
 from console.models import Shop
+from console.prepared import Prepared
 from knowledge import embedding
 from knowledge.embedding.base import Embedder, Vectors, unit_vectors
-from knowledge.models import EmbeddingModel, Record
+from knowledge.layouts.entries import Kind
+from knowledge.models import Backlog, EmbeddingModel, Record
 from knowledge.search.words import normalize_text
 
 BATCH = 16
 MAX_CHARACTERS = 2000
 TITLE_WEIGHT = 0.7
+PASSAGE_PART = 401  # Characters. The local embedder reads about this much.
 
 # Models differ in how alike they find texts that have nothing in common: some say 0.0 and some 0.7.
 UNRELATED = (
@@ -42,9 +45,19 @@ class Coverage:
     total: int
 
 
-def embed_missing(shop: Shop, limit: int) -> int:
+def search_model(shop: Shop) -> str:
+    """Return the model that searches a shop: the old one, until a new one's vectors are complete."""
+    return embedding.named("".join(backlog.searched_with for backlog in _backlog(shop.pk))).model
+
+
+@Prepared
+def _backlog(shop_id: int) -> QuerySet[Backlog]:
+    return Backlog.objects.filter(shop=shop_id).only("searched_with")
+
+
+def embed_missing(shop: Shop, limit: int, model_name: str = "") -> int:
     """Embed up to `limit` live texts and return how many: 0 when none is left. Raises Refusal."""
-    embedder = embedding.current()
+    embedder = embedding.named(model_name)
     done = 0
     while done < limit and (records := _next_missing(shop, embedder, min(BATCH, limit - done))):
         release_connection()
@@ -53,9 +66,12 @@ def embed_missing(shop: Shop, limit: int) -> int:
         pairs = zip(records, vectors.tolist(), strict=True)
         with connection.cursor() as cursor:
             cursor.executemany(
-                """INSERT INTO knowledge_vector (shop_id, model_id, live, text_hash, embedding)
-                VALUES (%s, %s, true, %s, %s) ON CONFLICT DO NOTHING""",
-                [(shop.pk, model.pk, record.text_hash, vector_literal(vector)) for record, vector in pairs],
+                """INSERT INTO knowledge_vector (shop_id, model_id, live, is_passage, text_hash, embedding)
+                VALUES (%s, %s, true, %s, %s, %s) ON CONFLICT DO NOTHING""",
+                [
+                    (shop.pk, model.pk, r.kind == Kind.PASSAGE, r.text_hash, vector_literal(v))
+                    for r, v in pairs
+                ],
             )
         done += len(records)
     return done
@@ -89,14 +105,23 @@ def _next_missing(shop: Shop, embedder: Embedder, count: int) -> list[Record]:
 
 
 def _embed(embedder: Embedder, records: Sequence[Record]) -> Vectors:
-    """Embed records. The title's own vector is added, so that a long description cannot drown it."""
-    wholes = [embeddable_text(record.text) for record in records]
-    titles = [embeddable_text(record.title.strip() or record.body) for record in records]
-    texts = list(dict.fromkeys(wholes + titles))
+    parts = [weighted_texts(record) for record in records]
+    texts = list(dict.fromkeys(text for part in parts for text, _ in part))
     vectors = dict(zip(texts, embedder.embed(texts), strict=True))
-    return unit_vectors(
-        np.stack([vectors[w] + TITLE_WEIGHT * vectors[t] for w, t in zip(wholes, titles, strict=True)])
-    )
+    return unit_vectors(np.stack([sum(weight * vectors[text] for text, weight in part) for part in parts]))
+
+
+def weighted_texts(record: Record) -> list[tuple[str, float]]:
+    """Return the texts whose vectors add up to a record's.
+
+    A passage is read in even parts, so that its end counts too. Any other record's title is added once
+    more, so that a long description cannot drown it.
+    """
+    if record.kind != Kind.PASSAGE:
+        title = record.title.strip() or record.body
+        return [(embeddable_text(record.text), 1), (embeddable_text(title), TITLE_WEIGHT)]
+    parts = np.array_split(record.body.split(" "), len(record.body) // PASSAGE_PART + 1)
+    return [(embeddable_text(f"{record.title}\n{' '.join(part)}"), 1) for part in parts]
 
 
 def embeddable_text(text: str) -> str:

@@ -23,6 +23,7 @@ from knowledge.models import DELETED, DRAFT, Backlog, File, Job, Source, Version
 from knowledge.pipeline import drafts, fetching, pruning, publishing
 from knowledge.quoted_prices import catalogue
 from knowledge.search import search
+from knowledge.search.vectors import search_model
 from knowledge.sources import KINDS, fetched_kinds, upload, website
 from knowledge.tasks import vector_from_worker
 from knowledge.views.documents import passage_context
@@ -232,7 +233,8 @@ def try_search(request: ShopRequest) -> HttpResponse:
     """Search as an agent would, and show why each record ranked."""
     if not (query := query_of(request)):
         return render(request, "knowledge/search.html")
-    results = search(request.shop, query, embed=vector_from_worker)
+    model = search_model(request.shop)
+    results = search(request.shop, query, embed=lambda text: vector_from_worker(text, model), model=model)
     prefetch_related_objects([hit.record for hit in results.hits], "source")
     context = {
         "query": query,

@@ -9,6 +9,7 @@ from safetensors.numpy import save
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from console.errors import Refusal
+from console.home import cache_folder
 from knowledge import embedding
 from knowledge.embedding.local import LocalEmbedder
 from knowledge.embedding.remote import RemoteEmbedder
@@ -143,6 +144,17 @@ def test_a_failed_install_says_why_and_leaves_no_model(hub, tmp_path, file, cont
         embedder.prepare()
 
     assert not embedder.is_ready()
+
+
+def test_the_default_model_gives_the_cosines_that_its_publisher_states():
+    embedder = LocalEmbedder("ibm-granite/granite-embedding-97m-multilingual-r2", cache_folder() / "models")
+    embedder.prepare()
+    song = (
+        "Achy Breaky Heart is a country song written by Don Von Tress. Originally titled Don't Tell My Heart "
+        "and performed by The Marcy Brothers in 1991."
+    )
+    questions = ["What is the tallest mountain in Japan?", "Wer hat das Lied Achy Breaky Heart geschrieben?"]
+    assert embedder.embed(questions) @ embedder.embed([song])[0] == pytest.approx([0.6658, 0.9577], abs=0.01)
 
 
 def test_a_query_never_starts_a_download(hub, tmp_path):

@@ -1,3 +1,4 @@
+import pytest
 from django.utils import timezone
 
 from console.changes import SYSTEM
@@ -5,6 +6,7 @@ from console.models import Problem
 from knowledge.models import Backlog, Posting, Vector
 from knowledge.pipeline import embedding_queue, publishing
 from knowledge.search import search
+from knowledge.search.index import delete_unused
 from knowledge.search.vectors import Coverage, coverage
 from tests.catalogues import publish
 from tests.knowledge.workers import table
@@ -49,6 +51,56 @@ def test_a_change_of_model_embeds_everything_again(shop, work, settings):
         == [embedding_queue.embedding.current().model] * 3
     )
     assert "another" in embedding_queue.embedding.current().model
+
+
+def meanings(shop, query):
+    return {hit.record.title: hit.meaning for hit in search(shop, query, limit=100).hits}
+
+
+def test_search_keeps_the_old_model_until_the_new_vectors_are_complete(shop, work, settings, embedder):
+    publish(shop, table(embedding_queue.BATCH + 5))
+    work()
+    before = meanings(shop, "tea number 3")
+    settings.EMBEDDER = "another"
+
+    assert embedding_queue.run_next_batch()
+    delete_unused(shop)
+    assert meanings(shop, "tea number 3") == before
+    assert embedder.requests[-1][1]["model"] == "stand-in"
+
+    work()
+    assert meanings(shop, "tea number 3") == before
+    assert embedder.requests[-1][1]["model"] == "another"
+    assert Vector.objects.count() == len(before)
+
+
+def test_a_record_published_during_a_change_of_model_is_found_by_meaning(shop, work, settings):
+    publish(shop, table(2))
+    work()
+    settings.EMBEDDER = "another"
+    publish(shop, table(3))
+    assert embedding_queue.run_next_batch()
+    assert (coverage(shop).embedded, meanings(shop, "Tea number 2")["Tea number 2"] > 0.5) == (0, True)
+
+
+def test_a_local_model_serves_while_its_successor_fails(shop, work, settings, embedder):
+    endpoint, settings.EMBEDDER_URL = settings.EMBEDDER_URL, ""
+    settings.EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+    publish(shop, table(3))
+    work()
+    before = meanings(shop, "a hot drink")
+    settings.EMBEDDER, settings.EMBEDDER_URL, embedder.reply = "another", endpoint, (400, b"{}")
+    work()
+    assert meanings(shop, "a hot drink") == before != {}
+    assert "uses the earlier model" in Problem.objects.get(shop=shop).detail
+
+
+@pytest.mark.parametrize("earlier", ["small@0123abcd", "deleted/model"])
+def test_an_earlier_model_that_is_out_of_reach_gives_way_at_once(shop, embedder, earlier):
+    publish(shop, table(embedding_queue.BATCH + 5))
+    Backlog.objects.update(finished_with=earlier, searched_with=earlier)
+    assert embedding_queue.run_next_batch()
+    assert meanings(shop, "Tea number 2")["Tea number 2"] > 0.5
 
 
 def test_a_failing_model_is_a_problem_until_it_works_and_is_asked_ever_less(shop, work, embedder):
