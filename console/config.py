@@ -171,7 +171,7 @@ class Config(BaseSettings):
     EMBEDDER: str = _setting(
         "The embedding model for knowledge search, by its name on huggingface.co or at "
         "`KEEPWORD_EMBEDDER_URL`.",
-        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "ibm-granite/granite-embedding-97m-multilingual-r2",
     )
     EMBEDDER_URL: str = _setting(
         "An OpenAI-compatible API that serves the embedding model, such as `http://127.0.0.1:11434/v1`. "

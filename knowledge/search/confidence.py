@@ -12,7 +12,6 @@ import numpy as np
 
 from console.language import is_vietnamese_syllable
 from knowledge.layouts.entries import Kind
-from knowledge.models import Record
 from knowledge.search.language import (
     Language,
     asks_a_price,
@@ -168,12 +167,13 @@ class Phrase:
     """Whether only grammar comes after it."""
 
 
-def is_about_another_thing(query: Query, record: Record, embed: Callable[[str], Sequence[float]]) -> bool:
+def is_about_another_thing(query: Query, row: RankedRecord, embed: Callable[[str], Sequence[float]]) -> bool:
     """Whether each question has words that the other lacks, in the same place, and they are not synonyms.
 
     "Do you ship to Canada?" has most of the words and the meaning of "Do you ship to Mexico?", so no score
     tells them apart. Where they differ does: another verb rewords a question, but another object changes it.
     """
+    record = row.record
     written = normalize_text(record.title[:READ_CHARACTERS])
     title = words(written)
     if record.kind != Kind.FAQ or not asks_yes_or_no(title):
@@ -189,7 +189,7 @@ def is_about_another_thing(query: Query, record: Record, embed: Callable[[str], 
             return True
         if _are_in_one_place(stored, phrase, query):
             # The model finds two countries as alike as two synonyms, and so any short Vietnamese phrases.
-            return is_name or not is_english or not _are_synonyms(embed(phrase.text), embed(stored.text))
+            return is_name or not is_english or not _are_synonyms(embed(phrase.text), embed(stored.text), row)
     return False
 
 
@@ -226,5 +226,6 @@ def _are_in_one_place(stored: Phrase, asked: Phrase, query: Query) -> bool:
     )
 
 
-def _are_synonyms(first: Sequence[float], second: Sequence[float]) -> bool:
-    return len(first) == len(second) and float(np.dot(first, second)) >= SYNONYM
+def _are_synonyms(first: Sequence[float], second: Sequence[float], row: RankedRecord) -> bool:
+    bar = max(SYNONYM, (1 + row.baseline) / 2)  # Some models give any two texts more than SYNONYM.
+    return len(first) == len(second) and float(np.dot(first, second)) >= bar

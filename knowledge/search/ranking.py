@@ -24,9 +24,9 @@ LENGTH_PENALTY = 0.75  # BM25's b.
 UNSEEN_RECORDS = 50
 MAX_CODE_HOLDERS = 3  # A code that more records share names a family or a standard, not one product.
 MISSPELLED_CREDIT = 0.6
-# Embedders read Vietnamese less well than English, and make little of it without its accents.
-VIETNAMESE_KEYWORD_GAIN = 1.5
-UNACCENTED_TRUST = 0.2
+UNACCENTED_TRUST = 0.2  # Embedders make little of Vietnamese without its accents.
+# A model that finds all texts alike also finds a near miss closer to its topic, so its likeness counts less.
+TOPIC_DISCOUNT = 0.3
 
 _COLUMNS = [field.attname for field in Record._meta.concrete_fields]
 # Each step looks rows up by key, behind LATERAL and OFFSET 0, so the plan is the same with or without
@@ -78,19 +78,19 @@ WITH model AS MATERIALIZED (
         WHERE text_hash = by_meaning.text_hash AND live AND shelf.live @> id LIMIT %(limit)s
     ) r
 ), evidence AS (
-    SELECT id, max(share) AS share, tanh(max(share)) AS keyword, max(code) AS code FROM (
+    SELECT id, tanh(max(share)) AS keyword, max(code) AS code FROM (
         SELECT id, 0 AS share, 0 AS code FROM candidates
         UNION ALL SELECT * FROM by_keyword WHERE (id IN (SELECT id FROM candidates)) IS TRUE
     ) both_halves GROUP BY id
 )
 SELECT {", ".join(f"r.{column}" for column in _COLUMNS)},
-    code + 1 - (1 - tanh(%(gain)s * share)) * (1 - trusted_meaning) AS score,
-    keyword, meaning, topic_meaning, code, shelf.size AS shop_size
+    code + 1 - (1 - keyword) * (1 - trusted_meaning) AS score,
+    keyword, meaning, topic_meaning, code, shelf.size AS shop_size, coalesce((SELECT baseline FROM model), 0)
 FROM evidence,
     LATERAL (SELECT * FROM knowledge_record WHERE id = evidence.id OFFSET 0) r
     LEFT JOIN LATERAL (
         SELECT least(greatest((-(embedding <#> %(vector)s::halfvec) - baseline) / (1 - baseline), 0), 1),
-            -(embedding <#> %(topic)s::halfvec) / (1 - baseline)
+            -(embedding <#> %(topic)s::halfvec) / (1 - baseline) * (1 - {TOPIC_DISCOUNT} * baseline)
         FROM model, knowledge_vector
         WHERE text_hash = r.text_hash AND shop_id + 0 = %(shop)s AND model_id = model.id LIMIT 1
     ) v (meaning, topic_meaning) ON true,
@@ -121,6 +121,8 @@ class RankedRecord:
     code: float
     shop_size: int
     """How many records its shelf has."""
+    baseline: float
+    """The cosine that the model gives unrelated texts."""
 
 
 def trust_in_meaning(query: Query) -> float:
@@ -140,9 +142,15 @@ def rank(
 ) -> list[RankedRecord]:
     """Return the best `limit` records of each shelf, best first.
 
+    `vector` is trusted fully, so it must be of the query with its accents.
     `topic`, the query's vector without phrasing, is scored but ranks nothing.
     """
-    rows = {"shop": shop.pk, "topic": vector_literal(topic) if topic else None, "passages": passages}
+    rows = {
+        "shop": shop.pk,
+        "topic": vector_literal(topic) if topic else None,
+        "passages": passages,
+        "trust": 1,
+    }
     return rank_among("", rows, query, model, vector, limit)
 
 
@@ -153,6 +161,7 @@ def rank_among(
     parameters: dict[str, Any] = {
         "topic": None,
         "passages": False,
+        "trust": trust_in_meaning(query),
         **rows,
         "terms": [term_id(term.text) for term in query.terms],
         "fallbacks": [term_id(term.fallback) if term.fallback else None for term in query.terms],
@@ -162,8 +171,6 @@ def rank_among(
         "model": model,
         "dimensions": len(vector),
         "vector": vector_literal(vector) if vector else None,
-        "trust": trust_in_meaning(query),
-        "gain": VIETNAMESE_KEYWORD_GAIN if query.language is Language.VIETNAMESE else 1,
         "limit": limit,
         "candidates": max(CANDIDATES, limit),
     }

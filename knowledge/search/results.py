@@ -151,7 +151,7 @@ def _judge(
         if product := product_of(row.record):
             fits, named = asks_the_same(query, row), named_products(query, ranked)
             good, needs_product = fits and named == (product,), fits and not named
-        elif good and is_about_another_thing(query, row.record, embed):
+        elif good and is_about_another_thing(query, row, embed):
             good, is_below_near_miss = False, True
         elif is_below_near_miss or (
             is_about_a_products_price and row.record.kind in (Kind.FAQ, Kind.PASSAGE)

@@ -94,7 +94,7 @@ def test_search_goes_by_keyword_without_an_embedder_and_never_mixes_models(agent
 
 
 def test_the_default_embedder_recalls_across_english_and_vietnamese(agent, settings):
-    settings.EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    settings.EMBEDDER = "ibm-granite/granite-embedding-97m-multilingual-r2"
     if not embedding.is_ready():
         pytest.skip("`keepword up` has not installed the default embedder here")
     keep(agent, person(agent), *FACTS)
