@@ -10,11 +10,11 @@ from knowledge.layouts.prices import PriceColumn
 _NUMBER = r"\d{1,3}(?: \d{3}){1,3}(?![\d.,])|\d(?:[\d.,]{0,16}\d)?"
 _CODE = "usd|eur|gbp|vn[dđ]|jpy|krw|cny|aud|cad|nzd|sgd|hkd|twd|thb|myr|idr|php|inr|chf"
 _BEFORE = rf"(?:\b(?:us|au?|ca?|nz|s))?\$|[€£¥₫₩฿₹₱]|\b(?:{_CODE}|rp\.?|rm)"
-_AFTER = rf"[$€£₫฿](?!\d)|(?:{_CODE}|đ|d|đồng|dong|dollars?|euros?)\b"
+_AFTER = rf"(?<=\d)[₫đ](?=\d)|[$€£₫฿](?!\d)|(?:{_CODE}|đ|d|đồng|dong|dollars?|euros?)\b"
 _SCALE = r" ?(?:k|nghìn|ngàn|triệu|tr)\d{0,3}\b"
 _AMOUNT = re.compile(
     rf"(?:{_BEFORE}) ?(?:{_NUMBER})(?: (?:{_CODE})\b)?"
-    rf"|(?<![\w.,])(?:{_NUMBER})(?:{_SCALE}(?: ?(?:{_AFTER}))?| ?(?:{_AFTER}))"
+    rf"|(?:(?<![\w.,])|(?<=\dđ))(?:{_NUMBER})(?:{_SCALE}(?: ?(?:{_AFTER}))?| ?(?:{_AFTER}))"
     rf"|(?P<label>\b(?:price|giá)(?: [^\d:;$]{{1,20}})?: )(?P<bare>{_NUMBER})(?=\.?(?:;|$))",
     re.I,
 )

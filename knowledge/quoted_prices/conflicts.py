@@ -136,6 +136,8 @@ def _judge(
         products, between = earlier[-1].products, blank[earlier[-1].end : amount.start]
     else:
         products, between = earlier[-1].products if earlier else subject, blank[start : amount.start]
+        if _PRICE_CUE.search(unaccented(last := between.rpartition("|")[2])):
+            between = last
         if not _is_plain(between, products) and not re.match(r"(?:it|this)\b", between, re.I):
             return None
     own = blank[max(previous, amount.start - len(between)) : amount.start]
@@ -247,7 +249,7 @@ def _is_price_line(line: str) -> bool:
 
 
 def _blank(line: str, spans: Sequence[Amount | _Mention]) -> str:
-    """Replace some parts of a line, and whatever is struck out, with spaces."""
+    """Replace some parts of a line, percentages and whatever is struck out with spaces."""
     for span in spans:
         line = line[: span.start] + " " * (span.end - span.start) + line[span.end :]
-    return re.sub(r"~~[^~]{0,200}~~", lambda struck: " " * len(struck[0]), line)
+    return re.sub(r"~~[^~]{0,200}~~|-?\d\d?%", lambda found: " " * len(found[0]), line)
