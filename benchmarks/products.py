@@ -70,8 +70,8 @@ def _run() -> None:
 
 
 def _report(variants_each: int) -> None:
-    from agents.store.filters import ProductQuery
-    from agents.store.matches import filter_products
+    from agents.store.search.matches import filter_products
+    from agents.store.search.query import ProductQuery
     from agents.store.stock import open_counts
     from agents.tools.search_products import TOOL
     from benchmarks.search_sets import publish

@@ -12,7 +12,7 @@ from agents.base.messages import Money, Text, joined
 from agents.base.voice import Phrases
 from agents.models import Conversation, Order, OrderEvent, Payment
 from agents.runtime import inbox
-from agents.store import orders, payments
+from agents.store import balances, orders
 from console import live
 from console.changes import SYSTEM, Actor, announce
 from console.errors import Refusal
@@ -139,7 +139,7 @@ def _credit(actor: Actor, payment: Payment, order: Order, conversation: Conversa
     orders.lock(order)
     payment.order, payment.note = order, ""
     payment.save()
-    is_reinstated = payments.credit(order, payment.amount, actor.label)
+    is_reinstated = balances.credit(order, payment.amount, actor.label)
     note = N_(f"(The shop received {_written(payment)} for order {order.number}.)")
     inbox.add_notice(conversation, note, _news(order, payment, is_reinstated))
     summary = N_(f"recorded a payment of {_written(payment)} for order {order.number}")

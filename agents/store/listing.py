@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import islice
 
 from agents.base.names import normalize_code, occurrences, tokens
-from agents.store.addresses import link_of, picture_of
 from agents.store.catalogue import on_sale, price_of, price_range, price_text
 from agents.store.compact import is_noise, variant_line
+from agents.store.links import link_of, picture_of
 from agents.store.reports import (
     MAX_NAME,
     Findings,

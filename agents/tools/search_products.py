@@ -8,11 +8,11 @@ from typing import Any
 from agents.base.results import Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import MAX_SEARCHED, CommerceConnector
-from agents.store.filters import ProductQuery, Sort
-from agents.store.finding import categories_of, find_products, similar_to
 from agents.store.listing import ROOM, count_matches, describe_record, findings, is_browsing
-from agents.store.matches import Match, Matches, Miss, filter_products, of_the_kind
 from agents.store.reports import Found
+from agents.store.search.built_in import categories_of, find_products, similar_to
+from agents.store.search.matches import Match, Matches, Miss, filter_products, of_the_kind
+from agents.store.search.query import ProductQuery, Sort
 from agents.store.stock import Stock
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from agents.models import Approval, Grant, Turn, UnknownOutcome
 from agents.runtime import approvals, handoffs, reconciliation, returns
-from agents.store.payments import unmatched_payments, unsettled_orders
+from agents.store.balances import unmatched_payments, unsettled_orders
 from agents.tools import all_tools
 from agents.views.conversations import visible_conversations
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action, shop_view

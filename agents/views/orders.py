@@ -11,8 +11,8 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.models import Order
 from agents.runtime.order_status import set_status
+from agents.store.balances import BALANCE
 from agents.store.order_reports import payment_state
-from agents.store.payments import BALANCE
 from agents.store.return_reports import return_report
 from agents.store.terms import PaymentMethod
 from agents.views.order_steps import STEPS, StepForm, offered_steps

@@ -9,7 +9,7 @@ from agents.llm.base import ROUTER
 from agents.llm.choice import default_label
 from agents.runtime import handoffs, returns
 from agents.sandbox import backends
-from agents.store.payments import unmatched_payments, unsettled_orders
+from agents.store.balances import unmatched_payments, unsettled_orders
 from agents.views import activity
 from agents.views.conversations import visible_conversations
 from agents.views.inbox import answerable_approvals, visible_outcomes

@@ -21,7 +21,7 @@ from agents.models import Channel, Connection, Guess, Order, Turn
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime import direct_calls, inbox
 from agents.runtime.turn import answer_waiting
-from agents.store.addresses import link_of, picture_of
+from agents.store.links import link_of, picture_of
 from agents.store.terms import Terms, save_terms
 from agents.tools import tools_of
 from console.changes import SYSTEM

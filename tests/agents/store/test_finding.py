@@ -15,9 +15,9 @@ from agents import grounding
 from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.store.catalogue import on_sale
 from agents.store.compact import compact
-from agents.store.filters import ProductQuery
-from agents.store.finding import find_products
-from agents.store.matches import filter_products, of_the_kind
+from agents.store.search.built_in import find_products
+from agents.store.search.matches import filter_products, of_the_kind
+from agents.store.search.query import ProductQuery
 from agents.store.stock import enter_count
 from console.changes import SYSTEM
 from knowledge.models import Listing

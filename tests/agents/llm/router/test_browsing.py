@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agents.llm.router.languages import LEXICONS
 from agents.llm.router.price_limits import take_filters
-from agents.store.filters import ProductQuery
+from agents.store.search.query import ProductQuery
 from tests.agents.shopper import Shopper
 from tests.catalogues import publish
 

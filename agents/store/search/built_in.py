@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agents.store.catalogue import on_sale, price_of
-from agents.store.filters import ProductQuery, Sort
 from agents.store.listing import MAX_MORE_TITLES, ROOM
-from agents.store.matches import Match, Matches, Miss
-from agents.store.selection import Closeness, Selection, Words
+from agents.store.search.matches import Match, Matches, Miss
+from agents.store.search.query import ProductQuery, Sort
+from agents.store.search.sql import Closeness, Selection, Words
 from agents.store.stock import Goods, listings_with_changed_stock
 from console.models import Shop
 from knowledge.layouts.entries import Kind

@@ -7,7 +7,7 @@ from decimal import Decimal
 from enum import Enum, auto
 
 from agents.store.catalogue import on_sale, price_of
-from agents.store.filters import ProductQuery, Sort
+from agents.store.search.query import ProductQuery, Sort
 from agents.store.stock import Goods, Stock
 from console.models import Shop
 from knowledge.layouts.entries import Variant

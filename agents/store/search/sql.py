@@ -9,7 +9,7 @@ from typing import Any, Self
 from django.db import connection
 from django.utils import timezone
 
-from agents.store.filters import ProductQuery, Sort
+from agents.store.search.query import ProductQuery, Sort
 from console.models import Shop
 from knowledge.search.kinds import ACCESSORY, Place, any_term, head_nouns, name_words, sought_under, stems_of
 from knowledge.search.language import is_filler, language_of

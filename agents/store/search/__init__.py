@@ -1,0 +1,1 @@
+"""Finds products by words, category, price and stock, for `search_products`."""
