@@ -7,10 +7,10 @@ from django.db import transaction
 
 from agents.base.messages import Text, joined
 from agents.base.voice import Phrases
-from agents.models import Conversation, Order, OrderEvent, Ownership
-from agents.models.conversations import DIRECT_CHANNELS
+from agents.models import Conversation, Order, OrderEvent
 from agents.runtime import inbox
 from agents.store import orders
+from agents.store.followers import lock_followers
 from agents.tools.cancel_order import cancellation_news
 from console.changes import Actor, announce
 from console.errors import Refusal
@@ -38,7 +38,7 @@ class News(Phrases):
 
 
 class LockedOrder:
-    """A locked order, on which a member of staff is working."""
+    """A locked order, on which staff, a payment provider or the clock is working."""
 
     def __init__(self, actor: Actor, order: Order, conversations: list[Conversation]) -> None:
         self._actor, self._order, self._conversations = actor, order, conversations
@@ -46,15 +46,19 @@ class LockedOrder:
     def report(self, action: str, summary: str, news: Text) -> None:
         """Give what was done a receipt, and tell the customer."""
         announce(self._order.shop, self._actor, action, orders.subject(self._order), summary)
+        self.tell(N_(f"(The shop {summary}.)"), news)
+
+    def tell(self, note: str, news: Text) -> None:
+        """Send news to every conversation that follows the order. `note` stands for it in their history."""
         for conversation in self._conversations:
-            inbox.add_notice(conversation, N_(f"(The shop {summary}.)"), news)
+            inbox.add_notice(conversation, note, news)
 
 
 @contextmanager
 def working_on(actor: Actor, order: Order) -> Iterator[LockedOrder]:
     """Open a transaction, and lock the conversations that hear of an order and then the order itself."""
     with transaction.atomic():
-        conversations = [each.lock() for each in _conversations_about(order)]
+        conversations = lock_followers(order)
         orders.lock(order)
         yield LockedOrder(actor, order, conversations)
 
@@ -102,16 +106,3 @@ def _account_of(order: Order) -> tuple[str, str, Text]:
             return "order.fulfil", N_(f"fulfilled order {number}"), News.FULFILLED.message(number=number)
         case _:
             return "order.cancel", N_(f"cancelled order {number}"), cancellation_news(order)[1]
-
-
-def _conversations_about(order: Order) -> list[Conversation]:
-    """Return the latest private chat of each customer who has proved an order theirs, and then its own.
-
-    That is the order in which a turn on another device locks them.
-    """
-    proofs = Ownership.objects.filter(
-        connection=None, reference=str(order.number), principal__shop=order.shop_id
-    ).exclude(principal=order.principal_id)
-    theirs = Conversation.objects.filter(principal__in=proofs.values("principal"), is_group=False)
-    latest = theirs.exclude(channel__in=DIRECT_CHANNELS).order_by("principal", "-active_at")
-    return [*latest.distinct("principal"), order.conversation]

@@ -3,6 +3,7 @@
 Money counts only on a provider's verified word or a member of staff's. No tool records any.
 """
 
+from contextlib import nullcontext
 from decimal import Decimal
 
 from django.db import transaction
@@ -10,8 +11,8 @@ from django.utils import timezone
 
 from agents.base.messages import Money, Text, joined
 from agents.base.voice import Phrases
-from agents.models import Conversation, Order, OrderEvent, Payment
-from agents.runtime import inbox
+from agents.models import Order, OrderEvent, Payment
+from agents.runtime.order_status import LockedOrder, working_on
 from agents.store import balances, orders
 from console import live
 from console.changes import SYSTEM, Actor, announce
@@ -65,36 +66,35 @@ def record_by_staff(actor: Actor, order: Order, amount: Decimal, key: str) -> No
 @transaction.atomic
 def record(actor: Actor, payment: Payment, order: Order | None) -> None:
     """Save a payment and credit it to its order, unless it is known already. With none, staff decide."""
-    conversation = order.conversation.lock() if order else None
     shop = payment.shop
-    orders.lock_store(shop)
-    if shop.payments.filter(provider=payment.provider, reference=payment.reference).exists():
-        return
-    payment.save()
-    if order and _may_be_recorded_by_staff(payment, order):
-        payment.note = N_(
-            f"Staff recorded this amount for order {order.number}. If it is the same money, dismiss it."
-        )
+    with working_on(actor, order) if order else nullcontext() as step:
+        orders.lock_store(shop)
+        if shop.payments.filter(provider=payment.provider, reference=payment.reference).exists():
+            return
         payment.save()
-        summary = N_(f"reported a payment of {_written(payment)} that staff may have recorded already")
-        _announce(actor, payment, "payment.receive", orders.subject(order), summary)
-    elif order and conversation:
-        _credit(actor, payment, order, conversation)
-    else:
-        summary = N_(f"reported a payment of {_written(payment)} that matches no order")
-        _announce(actor, payment, "payment.receive", f"payment:{payment.pk}", summary)
+        if order and _may_be_recorded_by_staff(payment, order):
+            payment.note = N_(
+                f"Staff recorded this amount for order {order.number}. If it is the same money, dismiss it."
+            )
+            payment.save()
+            summary = N_(f"reported a payment of {_written(payment)} that staff may have recorded already")
+            _announce(actor, payment, "payment.receive", orders.subject(order), summary)
+        elif order and step:
+            _credit(actor, payment, order, step)
+        else:
+            summary = N_(f"reported a payment of {_written(payment)} that matches no order")
+            _announce(actor, payment, "payment.receive", f"payment:{payment.pk}", summary)
 
 
-@transaction.atomic
 def assign(actor: Actor, payment: Payment, order: Order) -> None:
     """Credit an unmatched payment to the order that a member of staff names."""
-    conversation = order.conversation.lock()
-    _lock_unmatched(payment)
-    if order.is_test:
-        raise Refusal(f"Order {order.number} is a test, which takes no money. Choose another.")
-    if order.currency != payment.currency:
-        raise Refusal(f"Order {order.number} is in another currency. Record the payment on its own page.")
-    _credit(actor, payment, order, conversation)
+    with working_on(actor, order) as step:
+        _lock_unmatched(payment)
+        if order.is_test:
+            raise Refusal(f"Order {order.number} is a test, which takes no money. Choose another.")
+        if order.currency != payment.currency:
+            raise Refusal(f"Order {order.number} is in another currency. Record the payment on its own page.")
+        _credit(actor, payment, order, step)
 
 
 @transaction.atomic
@@ -109,25 +109,23 @@ def dismiss(actor: Actor, payment: Payment) -> None:
 
 def expire_unpaid() -> None:
     """Cancel the orders on which nothing was paid in time, which releases their stock."""
-    overdue = Order.objects.filter(pay_by__lte=timezone.now()).select_related("shop", "conversation")
+    overdue = Order.objects.filter(pay_by__lte=timezone.now()).select_related("shop")
     for order in overdue.order_by("pay_by")[:EXPIRED_AT_ONCE]:
         _expire(order)
 
 
-@transaction.atomic
 def _expire(order: Order) -> None:
-    conversation = order.conversation.lock()
-    orders.lock(order)
-    if order.pay_by is None or order.pay_by > timezone.now():
-        return
-    if order.paid or not order.total or order.status not in Order.OPEN:
-        Order.objects.filter(pk=order.pk).update(pay_by=None)
-        return
-    orders.cancel(order, OrderEvent.Kind.EXPIRED)
-    note = N_(f"(Order {order.number} was cancelled, as it was not paid in time.)")
-    inbox.add_notice(conversation, note, News.EXPIRED.message(number=str(order.number)))
-    summary = N_(f"cancelled order {order.number}, as it was not paid in time")
-    announce(order.shop, SYSTEM, "order.expire", orders.subject(order), summary)
+    with working_on(SYSTEM, order) as step:
+        if order.pay_by is None or order.pay_by > timezone.now():
+            return
+        if order.paid or not order.total or order.status not in Order.OPEN:
+            Order.objects.filter(pk=order.pk).update(pay_by=None)
+            return
+        orders.cancel(order, OrderEvent.Kind.EXPIRED)
+        note = N_(f"(Order {order.number} was cancelled, as it was not paid in time.)")
+        step.tell(note, News.EXPIRED.message(number=str(order.number)))
+        summary = N_(f"cancelled order {order.number}, as it was not paid in time")
+        announce(order.shop, SYSTEM, "order.expire", orders.subject(order), summary)
 
 
 def _may_be_recorded_by_staff(payment: Payment, order: Order) -> bool:
@@ -135,13 +133,12 @@ def _may_be_recorded_by_staff(payment: Payment, order: Order) -> bool:
     return payment.provider != STAFF and order.payments.filter(provider=STAFF, amount=payment.amount).exists()
 
 
-def _credit(actor: Actor, payment: Payment, order: Order, conversation: Conversation) -> None:
-    orders.lock(order)
+def _credit(actor: Actor, payment: Payment, order: Order, step: LockedOrder) -> None:
     payment.order, payment.note = order, ""
     payment.save()
     is_reinstated = balances.credit(order, payment.amount, actor.label)
     note = N_(f"(The shop received {_written(payment)} for order {order.number}.)")
-    inbox.add_notice(conversation, note, _news(order, payment, is_reinstated))
+    step.tell(note, _news(order, payment, is_reinstated))
     summary = N_(f"recorded a payment of {_written(payment)} for order {order.number}")
     _announce(actor, payment, "order.pay", orders.subject(order), summary)
     if is_reinstated:

@@ -197,6 +197,8 @@ class RemoteOrder:
     was_draft: str = ""
     """The number of the draft that it came from, if it was fetched by that draft's id."""
     returns: tuple[RemoteReturn, ...] = ()
+    incomplete: tuple[str, ...] = ()
+    """Those of "items", "tracking" and "returns" of which the store has more than was read."""
 
     @property
     def reference(self) -> str:

@@ -1,25 +1,28 @@
 """The base class of tools, and the context that the gate hands them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
 from uuid import UUID
 
+from django.db import transaction
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from agents.base.messages import Message, Text, phrase
 from agents.base.proposals import Proposal, quoted
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector
-from agents.models import Agent, Approval, Call, Conversation, Principal, Turn
+from agents.models import Agent, Approval, Call, Conversation, Order, Principal, Turn
 from agents.models.approvals import approvals_of
 from agents.policy.decisions import ToolUse
 from agents.policy.rules import Policy
 from agents.policy.tool_names import plugin_of
+from agents.store.followers import lock_followers
 from audit.protocol.receipts import Risk
+from console.errors import Refusal
 from console.models import Shop
 
 Arguments = TypeVar("Arguments", bound=BaseModel)
@@ -68,6 +71,19 @@ class Context:
         turn = Turn.objects.get(steps__calls__uid=self.call_id)
         turn.conversation = self.conversation
         return turn
+
+    @contextmanager
+    def fenced_with_followers(self, order: Order) -> Iterator[list[Conversation]]:
+        """Open a fenced transaction, and yield the other conversations that get an order's news, locked."""
+        with transaction.atomic():
+            others = lock_followers(order, self.conversation)
+            with self.fenced():
+                yield others
+
+    def require_agreed(self, proposal: Proposal, refusal: str) -> None:
+        """Raise a `Refusal` with these words unless a proposal made just now is the one agreed to."""
+        if not self.proposal or proposal.facts != self.proposal.facts:
+            raise Refusal(refusal)
 
     @property
     def staff_label(self) -> str:

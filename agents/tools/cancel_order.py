@@ -93,12 +93,11 @@ class CancelOrder(_CancelOrderBase[Cancellation]):
             return _withdraw(context)
         try:
             order = find_built_in(context.principal, arguments.number, arguments.detail)
-            with context.fenced():
-                is_by_shop = context.principal.is_staff and order.principal != context.principal
-                customers = order.conversation.lock() if is_by_shop else None
+            with context.fenced_with_followers(order) as followers:
                 orders.cancel(order, by=context.staff_label, call_id=context.call_id)
-                if customers:
-                    context.notify(customers, *cancellation_news(order))
+                if context.principal.is_staff and order.principal != context.principal:
+                    for each in followers:
+                        context.notify(each, *cancellation_news(order))
         except Declined as declined:
             return declined.result
         return _cancelled_result(report(order, context.principal))

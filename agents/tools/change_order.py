@@ -96,17 +96,16 @@ class ChangeOrder(_ChangeOrderBase[Change]):
     def run(self, context: Context, arguments: Change) -> Result:
         def agreed() -> changes.Revision:
             revision = changes.revise(order, arguments)
-            _require_agreed(context, _proposal(context, order, revision))
+            context.require_agreed(_proposal(context, order, revision), CHANGED)
             return revision
 
         try:
             order = find_built_in(context.principal, arguments.number, arguments.detail)
-            with context.fenced():
-                is_elsewhere = order.principal != context.principal
-                buyers = order.conversation.lock() if is_elsewhere else None
+            with context.fenced_with_followers(order) as followers:
                 changes.apply(order, context.call_id, context.staff_label, agreed)
-                if buyers:
-                    context.notify(buyers, *_news(order))
+                if order.principal != context.principal:
+                    for each in followers:
+                        context.notify(each, *_news(order))
         except Declined as declined:
             return declined_result(context, declined)
         return _changed_result(report(order, context.principal))
@@ -141,7 +140,7 @@ class ChangeConnectedOrder(_ChangeOrderBase[ConnectedChange], Connected[EditingC
             order, proposal = self._proposal(context, arguments)
         except Declined as declined:
             return declined.result
-        _require_agreed(context, proposal)
+        context.require_agreed(proposal, CHANGED)
         self.provider.change_delivery(order, arguments.details)
         with suppress(Refusal):
             if shown := self.look_up(context, arguments):
@@ -195,17 +194,10 @@ def _proposal(context: Context, order: Order, revision: changes.Revision) -> Pro
     return proposal.model_copy(update={"needs_staff": reason})
 
 
-def _require_agreed(context: Context, proposal: Proposal) -> None:
-    if not context.proposal or proposal.facts != context.proposal.facts:
-        raise Refusal(CHANGED)
-
-
 def _news(order: Order) -> tuple[str, Text]:
-    total = Money(amount=order.total, currency=order.currency)
-    words = Notice.CHANGED_BY_SHOP.message(
-        number=str(order.number), contents=report(order).contents, total=total
-    )
-    return f"(The shop changed order {order.number}.)", (words, how_to_pay(report(order)))
+    told, total = report(order), Money(amount=order.total, currency=order.currency)
+    words = Notice.CHANGED_BY_SHOP.message(number=str(order.number), contents=told.contents, total=total)
+    return f"(The shop changed order {order.number}.)", (words, how_to_pay(told))
 
 
 def _changed_result(order: OrderReport) -> Result:

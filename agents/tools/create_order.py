@@ -25,7 +25,6 @@ from agents.store.terms import Terms, terms_of
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
 from agents.tools.pricing_tool import completed, declined_result, quote_in, with_quoted_total
-from console.errors import Refusal
 from console.text import N_
 
 RECENT, MAX_RECENT = timedelta(days=1), 50
@@ -149,8 +148,7 @@ class CreateConnectedOrder(_CreateOrderBase, Connected[SellingConnector, OrderRe
 def _agreed(context: Context, terms: Terms, request: OrderRequest, quoted: Quote) -> Quote:
     """Return a request's new quote, or refuse if that is no longer what was confirmed."""
     delivery.require_details(request, terms)
-    if not context.proposal or proposals.propose_order(request, quoted).facts != context.proposal.facts:
-        raise Refusal(CHANGED)
+    context.require_agreed(proposals.propose_order(request, quoted), CHANGED)
     return quoted
 
 

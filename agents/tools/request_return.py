@@ -114,8 +114,7 @@ class RequestConnectedReturn(
             store, order, lines, proposal = self._prepare(context, arguments)
         except Declined as declined:
             return declined.result
-        if not context.proposal or proposal.facts != context.proposal.facts:
-            raise Refusal(CHANGED)
+        context.require_agreed(proposal, CHANGED)
         if not store.shows_returns:
             with context.fenced():
                 ask_for_a_person(context.conversation)
@@ -191,8 +190,7 @@ def _ask(
 def _record(context: Context, order: Order, arguments: ReturnRequest) -> Return:
     """Add the request to a locked order, if it is still what was agreed to."""
     units = returns.units_asked(order, terms_of(context.shop), arguments.items)
-    if not context.proposal or _proposal(order, units, arguments).facts != context.proposal.facts:
-        raise Refusal(CHANGED)
+    context.require_agreed(_proposal(order, units, arguments), CHANGED)
     request = Return(
         order=order,
         kind=arguments.kind,

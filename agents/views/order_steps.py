@@ -79,6 +79,13 @@ class HandOverForm(StepForm):
 class AmountForm(StepForm):
     amount = forms.DecimalField(label=_("Amount"), max_digits=16, decimal_places=4)
 
+    def clean_amount(self) -> Decimal:
+        """Refuse "500.000" where nothing has three decimals: it was meant as thousands, and reads as 500."""
+        amount: Decimal = self.cleaned_data["amount"]
+        if amount.as_tuple().exponent == -3 and decimal_places(self.order.total, self.order.currency) < 3:
+            raise forms.ValidationError(_("That could be two amounts. Write it without separators."))
+        return amount
+
     def suggest(self, amount: Decimal) -> None:
         if amount > 0:
             self.initial["amount"] = f"{amount:.{decimal_places(amount, self.order.currency)}f}"

@@ -369,7 +369,7 @@ class Shopify(Store):
             }
             for pk, line in self._sent_lines(order).items()
         ]
-        return {"nodes": [{"returnableFulfillmentLineItems": _paged(left)}]}
+        return _page([{"returnableFulfillmentLineItems": _paged(left)}], **given)
 
     def _request_return(self, _, input):
         order, items = self.orders[_pk(input["orderId"])], []

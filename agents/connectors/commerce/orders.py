@@ -110,6 +110,7 @@ class OrderAccess:
             placed_on=self._day(order.placed_at),
             items=tuple(_line_report(line, order.currency) for line in order.lines[:MAX_LINES]),
             items_left_out=len(order.lines[MAX_LINES:]),
+            incomplete=order.incomplete,
             total=total,
             payment_state=order.payment_state,
             amount_paid=money(order.paid, order.currency) if order.paid else "",

@@ -22,7 +22,7 @@ class Command(ActionCommand):
             f"{'Erased' if yes else 'Would erase'} customer {found.pk}. "
             f"Conversations: {extent.conversations:,}. Messages: {extent.messages:,}. "
             f"Orders' delivery details: {extent.orders:,}. Waiting approvals: {extent.waiting:,}. "
-            f"Exchanges with staff: {extent.staff_turns:,}."
+            f"Exchanges in other chats: {extent.other_turns:,}."
         )
         if not yes:
             raise Refusal("Nothing was erased. It cannot be undone, so add --yes to go ahead.")

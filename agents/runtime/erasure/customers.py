@@ -18,7 +18,6 @@ from agents.models import (
     Grant,
     Memory,
     Order,
-    Ownership,
     Principal,
     Reply,
     Return,
@@ -49,7 +48,7 @@ class ErasureCounts:
     orders: int
     memories: int
     waiting: int
-    staff_turns: int
+    other_turns: int
 
 
 def count_erasable(customer: Principal) -> ErasureCounts:
@@ -73,7 +72,7 @@ def erase(actor: Actor, customer: Principal) -> ErasureCounts:
     _forget_questions(customer, found)
     for conversation in conversations:
         is_own = conversation.principal_id == customer.pk
-        turns = conversation.turns.all() if is_own else conversation.turns.filter(pk__in=found.staff_turns)
+        turns = conversation.turns.all() if is_own else conversation.turns.filter(pk__in=found.other_turns)
         storage.cancel_for_turns(turns)
         _end_open_work(actor, conversation, turns)
         contents = conversation.chain.contents.all() if is_own else _contents_of(conversation, turns, found)
@@ -99,19 +98,19 @@ def _count(customer: Principal, found: PersonalData) -> ErasureCounts:
         orders=len(found.orders),
         memories=len(found.memories),
         waiting=waiting.filter(call__step__turn__in=_turns(customer, found)).count(),
-        staff_turns=len(found.staff_turns),
+        other_turns=len(found.other_turns),
     )
 
 
 def _turns(customer: Principal, found: PersonalData) -> QuerySet[Turn]:
-    return Turn.objects.filter(Q(conversation__principal=customer) | Q(pk__in=found.staff_turns))
+    return Turn.objects.filter(Q(conversation__principal=customer) | Q(pk__in=found.other_turns))
 
 
 def _lock_conversations(customer: Principal, found: PersonalData) -> list[Conversation]:
     involved = (
         Q(principal=customer)
-        | Q(pk__in=Turn.objects.filter(pk__in=found.staff_turns).values("conversation"))
-        | Q(chain__in=Content.objects.filter(pk__in=found.staff_contents).values("chain"))
+        | Q(pk__in=Turn.objects.filter(pk__in=found.other_turns).values("conversation"))
+        | Q(chain__in=Content.objects.filter(pk__in=found.other_contents).values("chain"))
     )
     return [*Conversation.objects.filter(involved).order_by("pk").select_for_update()]
 
@@ -179,12 +178,11 @@ def _forget_payment_notes(customer: Principal, found: PersonalData) -> None:
 
 def _forget_proofs(customer: Principal, found: PersonalData) -> None:
     """Close the customer's orders to whoever has proved them from another device."""
-    numbers = Order.objects.filter(pk__in=found.orders).values(text=Cast("number", CharField()))
-    Ownership.objects.filter(connection=None, principal__shop=customer.shop, reference__in=numbers).delete()
+    personal_data.proofs_of(customer, Order.objects.filter(pk__in=found.orders)).delete()
 
 
 def _contents_of(conversation: Conversation, turns: QuerySet[Turn], found: PersonalData) -> QuerySet[Content]:
-    ids = personal_data.contents_of(turns) | found.staff_contents
+    ids = personal_data.contents_of(turns) | found.other_contents
     # A decision's receipt repeats the proposal in its response.
     responses = conversation.chain.receipts.filter(parameters__in=ids).values("response")
     return Content.objects.filter(Q(pk__in=ids) | Q(pk__in=responses))

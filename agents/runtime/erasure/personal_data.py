@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import CharField, Q, QuerySet
+from django.db.models.functions import Cast
 
-from agents.models import Call, Channel, Conversation, Memory, Order, Principal, Turn
+from agents.models import Call, Channel, Conversation, Memory, Order, Ownership, Principal, Turn
 from agents.runtime.erasure import mentions
 from agents.runtime.erasure.mentions import Mentions
 from agents.store import orders
@@ -36,22 +37,25 @@ class PersonalData:
     """Their own, and those that staff placed for them."""
     memories: set[int]
     """Their own, and staff's about them."""
-    staff_turns: set[int]
-    staff_contents: set[int]
-    """What mentions them in staff's chains, whether or not a turn refers to it."""
+    other_turns: set[int]
+    """Those about them in other conversations: staff's, and those of a device that proved an order."""
+    other_contents: set[int]
+    """What mentions them in those conversations' chains, whether or not a turn refers to it."""
     named_conversations: set[int]
     """Those of staff that are named after them."""
 
 
 def find(customer: Principal) -> PersonalData:
-    """Find a customer's data, reading everything that the shop's staff have said to its agents."""
+    """Find a customer's data, reading the conversations of staff and of whoever proved their orders."""
     of_staff = Conversation.objects.filter(
         Q(principal__is_staff=True) | Q(channel=Channel.CONSOLE), agent__shop=customer.shop_id
     ).exclude(principal=customer)
-    turns = Turn.objects.filter(conversation__in=of_staff)
     their_orders = _orders_for(customer, of_staff)
+    proving = _conversations_that_proved(customer, their_orders)
+    searched = Conversation.objects.filter(Q(pk__in=of_staff) | Q(pk__in=proving))
+    turns = Turn.objects.filter(conversation__in=searched)
     subjects = _subjects(customer, their_orders)
-    about = Receipt.objects.filter(chain__in=of_staff.values("chain"), subjects__overlap=[*subjects])
+    about = Receipt.objects.filter(chain__in=searched.values("chain"), subjects__overlap=[*subjects])
     details = mentions.details_of(customer, [*their_orders.values(*DETAILS), *_reports(about, subjects)])
     anywhere = Mentions(frozenset(mentions.distinctive(customer, details)))
     remembered = Memory.objects.filter(principal__in=of_staff.values("principal"))
@@ -59,10 +63,12 @@ def find(customer: Principal) -> PersonalData:
     # Beside one of their records, even a first name that others share, or a note, means them.
     delivery = (each for row in their_orders.values_list(*DETAILS) for each in row)
     nearby = Mentions(anywhere.details | mentions.usable([customer.label, *delivery]))
-    contents = _contents_mentioning(of_staff.exclude(chain__in=about.values("chain")), anywhere)
-    contents |= _contents_mentioning(of_staff.filter(chain__in=about.values("chain")), nearby)
+    has_a_record = Q(chain__in=about.values("chain")) | Q(pk__in=proving)
+    contents = _contents_mentioning(searched.exclude(has_a_record), anywhere)
+    contents |= _contents_mentioning(searched.filter(has_a_record), nearby)
     named = {pk for pk, name in of_staff.values_list("pk", "name") if anywhere.are_in(name)}
     found = _turns_with(turns, contents) | _ids(turns.filter(conversation__in=named))
+    found |= _news_of(their_orders, proving)
     for receipt in ("steps__calls__outcome", "steps__calls__unknown_outcome__receipt"):
         found |= _ids(turns.filter(**{f"{receipt}__in": about}))
     # A memory that one of those turns saved goes too, and so does each later turn that recalled it.
@@ -76,14 +82,19 @@ def find(customer: Principal) -> PersonalData:
         mentions=anywhere,
         orders=_ids(their_orders),
         memories=naming | _ids(saved) | _ids(customer.memories.all()),
-        staff_turns=found | _decision_turns(turns, found),
-        staff_contents=contents,
+        other_turns=found | _decision_turns(turns, found),
+        other_contents=contents,
         named_conversations=named,
     )
 
 
 def contents_of(turns: QuerySet[Turn]) -> set[int]:
     return {pk for path in CONTENTS for pk in turns.values_list(path, flat=True) if pk}
+
+
+def proofs_of(customer: Principal, their_orders: QuerySet[Order]) -> QuerySet[Ownership]:
+    numbers = their_orders.values(text=Cast("number", CharField()))
+    return Ownership.objects.filter(connection=None, principal__shop=customer.shop_id, reference__in=numbers)
 
 
 def _orders_for(customer: Principal, of_staff: QuerySet[Conversation]) -> QuerySet[Order]:
@@ -93,6 +104,19 @@ def _orders_for(customer: Principal, of_staff: QuerySet[Conversation]) -> QueryS
     placed = Order.objects.filter(conversation__in=of_staff).values_list("pk", "name", "phone")
     for_them = [pk for pk, name, phone in placed if known.are_in(phone or name)]
     return Order.objects.filter(Q(principal=customer) | Q(pk__in=for_them))
+
+
+def _conversations_that_proved(customer: Principal, their_orders: QuerySet[Order]) -> QuerySet[Conversation]:
+    """Return the conversations of whoever has proved one of the customer's orders from another device."""
+    provers = proofs_of(customer, their_orders).exclude(principal=customer)
+    return Conversation.objects.filter(principal__in=provers.values("principal"))
+
+
+def _news_of(their_orders: QuerySet[Order], conversations: QuerySet[Conversation]) -> set[int]:
+    """Return the notices about some orders, which may hold a tracking number that was corrected since."""
+    numbers = Mentions(frozenset(f"order {each.number}" for each in their_orders))
+    notices = Turn.objects.filter(conversation__in=conversations, kind=Turn.Kind.NOTICE)
+    return {turn.pk for turn in notices.select_related("message") if numbers.are_in(turn.text)}
 
 
 def _subjects(customer: Principal, their_orders: QuerySet[Order]) -> set[str]:

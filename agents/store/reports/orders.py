@@ -117,6 +117,8 @@ class OrderReport(Costs, frozen=True):
     sends_no_news: bool = False
     """Whether its payment and returns are a connected store's, which Keepword does not watch."""
     items_left_out: int = 0
+    incomplete: tuple[str, ...] = ()
+    """The fields of which a connected store has more than was read. `items_left_out` is then the least."""
     is_test: bool = False
 
 

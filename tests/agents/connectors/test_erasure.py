@@ -166,4 +166,4 @@ def test_borrowed_details_erase_nothing_of_anybody_else(shop, teas, use):
 
     extent = customers.erase(SYSTEM, eve.turn.conversation.principal)
 
-    assert (extent.staff_turns, [each.text for each in Memory.objects.order_by("pk")]) == (0, kept)
+    assert (extent.other_turns, [each.text for each in Memory.objects.order_by("pk")]) == (0, kept)

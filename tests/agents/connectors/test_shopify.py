@@ -408,6 +408,20 @@ def test_an_order_sent_at_the_last_moment_is_not_changed(server):
         connector().change_delivery(order, {"name": "Mai"})
 
 
+def test_an_order_too_large_to_read_says_so_and_its_return_needs_a_person(server, run, shop):
+    assert "incomplete" not in state_of(run)
+    order = server.orders[FIRST_ID]
+    order["lines"] *= 101
+    server.ship(*["DELIVERED"] * 21)
+    save_terms(SYSTEM, shop, Terms(return_days=7))
+    assert run("request_return", by=BUYER, number=ORDER).data["problem"] == "returns_need_a_person"
+    none = {"nodes": [], "pageInfo": {"hasNextPage": False, "endCursor": None}}
+    order["requests"] += [{"status": "OPEN", "createdAt": order["createdAt"], "returnLineItems": none}] * 6
+    order["returnStatus"] = "IN_PROGRESS"
+    found = state_of(run)
+    assert (found["incomplete"], found["state"]) == (["items", "tracking", "returns"], "shipped")
+
+
 def test_a_return_is_requested_once_for_what_was_sent(server, run, shop):
     def ask(**more):
         return run("request_return", by=BUYER, number=ORDER, **more)

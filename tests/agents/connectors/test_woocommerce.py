@@ -58,12 +58,18 @@ def test_only_an_https_address_is_taken():
     assert "https://" in form.errors["address"][0]
 
 
-def test_the_key_goes_in_the_address_only_once_the_header_is_stripped_and_is_never_shown(woo, use, caplog):
-    assert use("get_order", number=ORDER).status == "succeeded"
+def test_the_key_goes_in_the_address_only_by_choice_and_is_never_shown(woo, use, connect, caplog):
+    for woo.has_plain_permalinks in (False, True):
+        assert use("get_order", number=ORDER).status == "succeeded"
+    woo.strips_header = True  # The site then answers as it does to a key that it does not know.
+    with pytest.raises(errors.Broken, match="strips the Authorization header"):
+        connections.test(Connection.objects.get())
     assert not [each for each in woo.requests if "consumer_key" in each.query]
-    for woo.strips_header, woo.has_plain_permalinks in ((False, True), (True, True), (True, False)):
+    typed = {"address": woo.url, "consumer_key": KEY, "consumer_secret": SECRET, "key_in_address": True}
+    connect("woocommerce", typed, woo.host, is_new=False)
+    for woo.has_plain_permalinks in (True, False):
         assert use("create_order", **TEA).status == "succeeded"
-    assert (woo.effects, "access logs" in connections.test(Connection.objects.get())) == (3, True)
+    assert (woo.effects, "access logs" in connections.test(Connection.objects.get())) == (2, True)
     echo = {"code": "waf", "message": f"Blocked ?consumer_key={KEY}&consumer_secret={SECRET}"}
     woo.play("read", Reply(echo, 403))
     seen = use("get_order", number=ORDER).summary + Connection.objects.get().error + caplog.text

@@ -175,3 +175,20 @@ def test_of_those_who_were_offered_the_last_use_or_the_last_units_one_gets_them(
 
     assert sorted(at_once(take, customers)) == ["failed"] * (THREADS - 1) + ["succeeded"]
     check_books(shop, counted)
+
+
+def test_two_customers_who_change_each_others_orders_at_once_do_not_deadlock(customers):
+    pair, start = customers[:2], Barrier(2, timeout=30)
+    numbers = [each.call("create_order", items=items(TEA=1), **LAN).data["number"] for each in pair]
+
+    def rename(customer, number):
+        try:
+            for name in ("Mai", "Hoa") * 5:
+                start.wait()
+                changed = customer.call("change_order", number=number, detail=LAN["phone"], name=name)
+                assert changed.status == "succeeded"
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        [*pool.map(rename, pair, reversed(numbers))]

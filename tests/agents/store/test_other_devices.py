@@ -1,11 +1,17 @@
 """A customer reaches a built-in order from another device, by its number and its phone number."""
 
+from decimal import Decimal
+
 import pytest
 
 from agents.connectors import ownership
 from agents.models import Guess, Order, Ownership, Turn
+from agents.runtime import payments
 from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.erasure import customers
+from agents.runtime.order_status import set_status
+from agents.runtime.turn import answer_waiting
+from audit.models import Content
 from console.changes import SYSTEM
 from console.models import Shop
 from tests.agents.shopper import Shopper
@@ -61,6 +67,34 @@ def test_wrong_guesses_are_limited_in_each_shop_by_itself(agent, visitor):
 def test_no_phone_number_opens_a_test_order(visitor):
     Order.objects.update(is_test=True)
     assert visitor.call("get_order", number=1001, detail=PHONE).status == "failed"
+
+
+def test_a_device_that_proved_an_order_gets_all_of_its_news(agent, buyer, visitor):
+    visitor.call("get_order", number=1001, detail=PHONE)
+    payments.record_by_staff(SYSTEM, Order.objects.get(), Decimal(5), "first")
+    staff = Shopper(agent, is_staff=True)
+    staff.call("change_order", number=1001, name="Mai")
+    staff.call("cancel_order", number=1001)
+    news = [
+        [turn.text for turn in each.conversation.turns.filter(kind=Turn.Kind.NOTICE).order_by("pk")]
+        for each in (buyer, visitor, staff)
+    ]
+    assert (len(news[0]), news[1], news[2]) == (3, news[0], [])
+
+
+def test_erasing_the_buyer_removes_tracking_numbers_from_other_devices(buyer, visitor):
+    visitor.call("get_order", number=1001, detail=PHONE)
+    for number in ("MISTYPED1", "GHN777"):
+        set_status(SYSTEM, Order.objects.get(), "shipped", "GHN", number)
+    answer_waiting(visitor.conversation.pk)
+
+    def kept():
+        stored = " ".join(str(each.value) for each in Content.objects.exclude(data=b""))
+        return [each for each in ("MISTYPED1", "GHN777", "hello") if each in stored]
+
+    assert len(kept()) == 3
+    customers.erase(SYSTEM, buyer.principal)
+    assert kept() == ["hello"]
 
 
 def test_erasing_the_buyer_closes_the_order_to_other_devices(buyer, visitor):

@@ -178,7 +178,7 @@ def test_a_refund_without_a_return_is_owed_once_it_is_approved(buyer, merchant, 
     assert (order().balance, order().status, in_stock()) == (Decimal("-27.50"), "fulfilled", 97)
 
 
-@pytest.mark.parametrize("amount", ["32.51", "0", "-1", "0.001", "NaN", "1e30", "lots", ""])
+@pytest.mark.parametrize("amount", ["32.51", "0", "-1", "0.001", "20.000", "NaN", "1e30", "lots", ""])
 def test_a_refund_that_cannot_be_right_is_refused(take, amount):
     take("fulfilled", cash="on")
     assert re.search('role="alert"|errorlist', take("refunded", amount=amount))

@@ -13,7 +13,7 @@ from agents.connectors.commerce.base import EditingConnector, PricingConnector, 
 from agents.connectors.commerce.orders import require_open
 from agents.connectors.commerce.shopify import pricing, queries
 from agents.connectors.commerce.shopify.addresses import address_fields, name_fields
-from agents.connectors.commerce.shopify.api import Shape, at, gid, search
+from agents.connectors.commerce.shopify.api import Page, Shape, at, gid, search
 from agents.connectors.commerce.shopify.orders import (
     DRAFT_PREFIX,
     Draft,
@@ -44,6 +44,7 @@ SCOPES = (
 PAGE_SCOPES = ("read_legal_policies", "read_online_store_pages")
 CASH_TAG = "cash-on-delivery"
 MAX_LATEST = 6  # Each takes a request.
+TOO_LARGE = "No return was requested: this order has too many parcels or items. Offer a person."
 WAITS = (0.3, 0.7, 1.5)  # Seconds between looks at work that Shopify finishes in the background.
 
 
@@ -94,15 +95,11 @@ class _Requested(Shape):
 
 
 class _Returns(Shape):
-    returns: list[Return] = at("returns", "nodes")
+    returns: Page[Return]
 
 
 class _SentParcel(Shape):
-    lines: list[SentLine] = at("returnableFulfillmentLineItems", "nodes")
-
-
-class _Returnable(Shape):
-    nodes: list[_SentParcel]
+    lines: Page[SentLine] = at("returnableFulfillmentLineItems")
 
 
 class Shopify(ShopifyProducts, PricingConnector, EditingConnector, ReturningConnector):
@@ -137,7 +134,9 @@ class Shopify(ShopifyProducts, PricingConnector, EditingConnector, ReturningConn
         if order.return_status == "NO_RETURN":
             return order.remote()
         latest = self.ask(_Returns, queries.RETURNS, "order", id=gid("Order", order_id)).returns
-        return replace(order.remote(), returns=tuple(each.remote() for each in reversed(latest)))
+        is_cut = latest.has_next or any(each.has_more_lines for each in latest.nodes)
+        found, returns = order.remote(), tuple(each.remote() for each in reversed(latest.nodes))
+        return replace(found, returns=returns, incomplete=found.incomplete + ("returns",) * is_cut)
 
     def order_numbered(self, number: str) -> RemoteOrder | None:
         found = (
@@ -232,8 +231,12 @@ class Shopify(ShopifyProducts, PricingConnector, EditingConnector, ReturningConn
         return order.has_details(others)
 
     def returnable(self, order: RemoteOrder) -> list[RemoteLine]:
-        found = self.ask(_Returnable, queries.RETURNABLE, "returnableFulfillments", id=gid("Order", order.id))
-        return [line for parcel in found.nodes for line in remote_lines(parcel.lines)]
+        found = self.ask(
+            Page[_SentParcel], queries.RETURNABLE, "returnableFulfillments", id=gid("Order", order.id)
+        )
+        if found.has_next or any(parcel.lines.has_next for parcel in found.nodes):
+            raise Declined(TOO_LARGE, Obstacle(problem=Problem.NO_RETURNS))
+        return [line for parcel in found.nodes for line in remote_lines(parcel.lines.nodes)]
 
     def request_return(self, order: RemoteOrder, lines: Sequence[RemoteLine], note: str) -> None:
         items = [

@@ -10,6 +10,7 @@ from agents.connectors.commerce.base import non_empty, private_details, tracking
 from agents.connectors.commerce.shopify.addresses import Address, phone_forms
 from agents.connectors.commerce.shopify.api import Shape, at
 from agents.connectors.commerce.shopify.products import NO_VARIANT
+from agents.connectors.commerce.shopify.queries import MAX_PARCELS
 from agents.store.remote import MAX_COUNT, RemoteLine, RemoteOrder, RemoteReturn, one_line, web_address
 from agents.store.reports import OrderState, PaymentState
 
@@ -81,6 +82,7 @@ class _Sale(Summary):
     total: Decimal = amount("totalPriceSet")
     currency: str = at("totalPriceSet", "presentmentMoney", "currencyCode")
     lines: list[Line] = at("lineItems", "nodes")
+    has_more_lines: bool = at("lineItems", "pageInfo", "hasNextPage")
 
     def as_placed(self) -> RemoteOrder:
         return RemoteOrder(
@@ -89,6 +91,7 @@ class _Sale(Summary):
             state=str(OrderState.PLACED),
             placed_at=self.created_at,
             lines=tuple(each.remote(each.quantity) for each in self.lines),
+            incomplete=("items",) * self.has_more_lines,
             total=self.total,
             currency=self.currency,
             details=self.details,
@@ -147,10 +150,16 @@ class Order(_Sale):
         return [each for each in self.fulfillments if not each.is_void]
 
     @property
+    def has_more_parcels(self) -> bool:
+        return len(self.fulfillments) > MAX_PARCELS
+
+    @property
     def state(self) -> str:
         """Shopify's "fulfilled" only means sent, so delivery is read from the parcels."""
         if self.cancelled_at:
             return OrderState.CANCELLED
+        if self.has_more_parcels:  # Nothing is known of the rest.
+            return OrderState.SHIPPED
         states = {DELIVERY.get(each.display_status, OrderState.SHIPPED) for each in self.parcels}
         is_whole = self.display_fulfillment_status == "FULFILLED"
         if not states:
@@ -168,6 +177,7 @@ class Order(_Sale):
         return replace(
             order,
             state=str(self.state),
+            incomplete=order.incomplete + ("tracking",) * self.has_more_parcels,
             tracking=", ".join(non_empty(*(tracking_of(each.company, each.number) for each in tracked))),
             tracking_link=next(filter(None, (web_address(each.url) for each in tracked)), ""),
             delivered_at=max(arrivals, default=None) if self.state == OrderState.DELIVERED else None,
@@ -195,6 +205,7 @@ class Return(Shape):
     status: str
     created_at: AwareDatetime
     lines: list[SentLine] = at("returnLineItems", "nodes")
+    has_more_lines: bool = at("returnLineItems", "pageInfo", "hasNextPage")
 
     def remote(self) -> RemoteReturn:
         note = next(filter(None, (each.customer_note for each in self.lines)), "")

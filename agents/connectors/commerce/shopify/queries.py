@@ -44,11 +44,14 @@ SKUS = """query ($search: String!) {
 ORDERS = f"""query ($search: String) {{
   orders(first: 50, query: $search, sortKey: CREATED_AT, reverse: true) {{ nodes {{ {_BUYER} }} }}
 }}"""
+MAX_PARCELS = 20  # Their list has no pages, so one more is asked for, to tell whether it was cut.
 ORDER = f"""query ($id: ID!) {{ order(id: $id) {{
   {_BUYER} createdAt cancelledAt displayFinancialStatus displayFulfillmentStatus returnStatus
   totalPriceSet {_MONEY} currentTotalPriceSet {_MONEY} totalReceivedSet {_MONEY} totalRefundedSet {_MONEY}
-  lineItems(first: 100) {{ nodes {{ {_LINE} currentQuantity }} }}
-  fulfillments(first: 20) {{ status displayStatus deliveredAt trackingInfo {{ company number url }} }}
+  lineItems(first: 100) {{ nodes {{ {_LINE} currentQuantity }} {_MORE} }}
+  fulfillments(first: {MAX_PARCELS + 1}) {{
+    status displayStatus deliveredAt trackingInfo {{ company number url }}
+  }}
 }} }}"""
 CANCEL = """mutation ($id: ID!) {
   orderCancel(
@@ -77,7 +80,7 @@ COMPLETE = f"""mutation ($id: ID!) {{
 }}"""
 DRAFT = f"""query ($id: ID!) {{ draftOrder(id: $id) {{
   {_BUYER} createdAt status ready invoiceUrl tags order {{ legacyResourceId }} totalPriceSet {_MONEY}
-  lineItems(first: 100) {{ nodes {{ {_LINE} }} }}
+  lineItems(first: 100) {{ nodes {{ {_LINE} }} {_MORE} }}
 }} }}"""
 DRAFTS = """query ($search: String!) {
   draftOrders(first: 5, query: $search, reverse: true) { nodes { legacyResourceId tags } }
@@ -85,12 +88,12 @@ DRAFTS = """query ($search: String!) {
 
 _SENT_LINE = f"quantity fulfillmentLineItem {{ id lineItem {{ {_LINE} }} }}"
 RETURNABLE = f"""query ($id: ID!) {{ returnableFulfillments(orderId: $id, first: 6) {{
-  nodes {{ returnableFulfillmentLineItems(first: 30) {{ nodes {{ {_SENT_LINE} }} }} }}
+  nodes {{ returnableFulfillmentLineItems(first: 30) {{ nodes {{ {_SENT_LINE} }} {_MORE} }} }} {_MORE}
 }} }}"""
 RETURNS = f"""query ($id: ID!) {{ order(id: $id) {{ returns(first: 5, reverse: true) {{ nodes {{
   status createdAt
-  returnLineItems(first: 30) {{ nodes {{ customerNote ... on ReturnLineItem {{ {_SENT_LINE} }} }} }}
-}} }} }} }}"""
+  returnLineItems(first: 30) {{ nodes {{ customerNote ... on ReturnLineItem {{ {_SENT_LINE} }} }} {_MORE} }}
+}} {_MORE} }} }} }}"""
 REQUEST_RETURN = f"""mutation ($input: ReturnRequestInput!) {{
   returnRequest(input: $input) {{ return {{ id }} {_ERRORS} }}
 }}"""

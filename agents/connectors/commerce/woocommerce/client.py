@@ -4,7 +4,6 @@ import json
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
 from typing import Any, Generic
 
 import httpx2
@@ -17,17 +16,9 @@ from agents.connectors.tokens import Tokens
 from agents.store.remote import one_line
 
 PAGE = 100
+PLAIN = "has_plain_permalinks"
 PROBE = ApiRequest("GET", "/orders", {"per_page": 1, "_fields": "id"})
 KEY_REFUSED = "woocommerce_rest_authentication_error"  # The key arrived, and is wrong or may not do this.
-
-
-@dataclass(frozen=True)
-class Route:
-    """How requests reach one site."""
-
-    has_plain_permalinks: bool = False
-    has_key_in_query: bool = False
-    """For hosts that strip the Authorization header. Their own access logs then hold the key."""
 
 
 class NoApi(TokenRejected):
@@ -54,20 +45,20 @@ class _Page(BaseModel, Generic[T]):
 
 class Client(CommerceConnector):
     def build(self, request: ApiRequest, token: str) -> httpx2.Request:
-        return self._build(request, Route(**self.connection.learned.get("route", {})))
+        return self._build(request, bool(self.connection.learned.get(PLAIN)))
 
     def renew(self) -> Tokens:
         """Find the route. The key itself never expires, and its encoded form is kept to be redacted."""
         self.find_route()
         return Tokens(self._encoded_key)
 
-    def find_route(self) -> Route:
-        """Try the routes with a read, the safest first, and remember the one that works."""
+    def find_route(self) -> None:
+        """Find out with a read whether the site has plain permalinks, and remember it."""
         for is_plain in (False, True):
             with suppress(NoApi):
-                route = self._route_for_key(is_plain)
-                self.update(learned={"route": asdict(route)})
-                return route
+                self._probe(is_plain)
+                self.update(learned={PLAIN: is_plain})
+                return
         raise Broken(
             "WooCommerce's API does not answer at this address. Enter the shop's home page, and check that "
             "no firewall or security plugin blocks the REST API."
@@ -107,42 +98,35 @@ class Client(CommerceConnector):
     def _encoded_key(self) -> str:
         return b64encode("{consumer_key}:{consumer_secret}".format_map(self.credentials).encode()).decode()
 
-    def _build(self, request: ApiRequest, route: Route) -> httpx2.Request:
+    def _build(self, request: ApiRequest, is_plain: bool) -> httpx2.Request:
         path, params, headers = f"/wc/v3{request.path}", dict(request.params), {"Cache-Control": "no-cache"}
-        if route.has_plain_permalinks:
+        if is_plain:
             url, params = f"{self.address}/", {"rest_route": path, **params}
         else:
             url = f"{self.address}/wp-json{path}"
-        if route.has_key_in_query:
+        if self.settings.get("key_in_address"):
             params |= {name: self.credentials[name] for name in ("consumer_key", "consumer_secret")}
         else:
             headers["Authorization"] = f"Basic {self._encoded_key}"
         return httpx2.Request(request.method, url, params=params, headers=headers, json=request.body)
 
-    def _route_for_key(self, is_plain: bool) -> Route:
-        for route in (Route(is_plain), Route(is_plain, has_key_in_query=True)):
-            response = self.send(self._build(PROBE, route))
-            if response.is_redirect and is_plain:
-                raise Broken(
-                    "This address redirects. Enter the one that a browser ends at, with or without www."
-                )
-            if (
-                response.status_code < 500
-                and response.status_code != 429
-                and json_in(response.content) is None
-            ):
-                raise NoApi("A page answered.")
-            try:
-                self.validate(_Page[Any], self.parse(response))
-            except NoApi:
-                raise
-            except TokenRejected:
-                continue
-            return route
-        raise Broken(
-            "WooCommerce does not know this key, or WordPress does not see that the request came over HTTPS. "
-            "Enter the key again. Behind a proxy, have the host pass HTTPS on to WordPress."
-        )
+    def _probe(self, is_plain: bool) -> None:
+        """Read something by one route. Raises `NoApi` if the API is not there."""
+        response = self.send(self._build(PROBE, is_plain))
+        if response.is_redirect and is_plain:
+            raise Broken("This address redirects. Enter the one that a browser ends at, with or without www.")
+        if response.status_code < 500 and response.status_code != 429 and json_in(response.content) is None:
+            raise NoApi("A page answered.")
+        try:
+            self.validate(_Page[Any], self.parse(response))
+        except NoApi:
+            raise
+        except TokenRejected:
+            raise Broken(
+                "WooCommerce does not know this key. Enter it again. If it is right, either WordPress does "
+                "not see that the request came over HTTPS, or the host strips the Authorization header. Ask "
+                "the host to pass both on."
+            ) from None
 
     def _refuse_unreadable(self, response: httpx2.Response) -> None:
         """Raise for an answer without JSON. A firewall may have replaced it after a write was done."""

@@ -66,6 +66,11 @@ class Form(forms.Form):
         help_text=_("Make one with Read/Write permissions, under WooCommerce, Settings, Advanced, REST API."),
     )
     consumer_secret = SecretField(label=_("Consumer secret"))
+    key_in_address = forms.BooleanField(
+        label=_("Send the key in the address"),
+        required=False,
+        help_text=_("Only if the host strips the Authorization header. Its access logs can keep the key."),
+    )
 
 
 class _Gateway(BaseModel):
@@ -83,13 +88,13 @@ class WooCommerce(Catalogue, PricingConnector, EditingConnector, ReturningConnec
     shows_returns = False
 
     def test(self) -> str:
-        route = self.find_route()
+        self.find_route()
         self.currency(is_fresh=True)
         self.first_page(StoreProduct, "/products", per_page=1)
-        if route.has_key_in_query:
+        if self.settings.get("key_in_address"):
             return N_(
-                "Products and orders can be read. The host strips the Authorization header, so the key is "
-                "sent in the address, where the site's access logs can keep it."
+                "Products and orders can be read. The key is sent in the address, where the site's access "
+                "logs can keep it."
             )
         return N_("Products and orders can be read. Whether orders can be written shows with the first one.")
 
