@@ -47,7 +47,7 @@ def test_no_trace_is_left_in_the_database_and_every_chain_stays_valid(thuy, shop
     extent = customers.erase(SYSTEM, thuy)
 
     assert extent == customers.ErasureCounts(
-        conversations=1, messages=5, orders=1, memories=0, waiting=2, staff_turns=4
+        conversations=1, messages=5, orders=1, memories=0, waiting=2, other_turns=4
     )
     assert tables_containing([*TRACES, *fingerprints]) == set()
     assert inspection.inspect(shop).findings == {}
