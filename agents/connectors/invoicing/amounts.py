@@ -67,7 +67,8 @@ def _line(sold: SoldItem, rate: Decimal, includes_vat: bool) -> Line:
     net = _round_to_dong(amount / (1 + rate)) if includes_vat else amount
     exact = Decimal(net) / sold.quantity
     prices = (round(exact, places) for places in (2, 4, 6))
-    unit_price = next((price for price in prices if _round_to_dong(price * sold.quantity) == net), exact)
+    # Exactly half a đồng off is too far, since the provider may round that either way.
+    unit_price = next((price for price in prices if 2 * abs(price * sold.quantity - net) < 1), exact)
     return Line(sold, unit_price, net, amount - net if includes_vat else _round_to_dong(net * rate))
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from uuid import uuid4
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agents.base.voice import Voice
@@ -186,6 +186,7 @@ SOLD = st.builds(
 )
 
 
+@example([SoldItem("Trà", "", 2585, Decimal("4.10"))], "10%", False)
 @given(st.lists(SOLD, min_size=1, max_size=20), st.sampled_from(list(VAT_RATES)), st.booleans())
 def test_every_invoice_adds_up_to_what_was_sold(sold, rate, included):
     bill = bill_for(sold, rate, prices_include_vat=included)
