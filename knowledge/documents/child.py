@@ -5,7 +5,6 @@ It prints a bundle, or else a message for the merchant and exits with `EXIT_REFU
 """
 
 import re
-import resource
 import sys
 from dataclasses import replace
 
@@ -15,7 +14,7 @@ from knowledge.documents.bundles import bundle
 from knowledge.documents.document import Document
 from knowledge.documents.formats import Format, format_of
 from knowledge.documents.html import read_html
-from knowledge.documents.limits import MAX_CHARACTERS, MAX_MEMORY_BYTES, MAX_SECONDS
+from knowledge.documents.limits import MAX_CHARACTERS, limit_this_process
 from knowledge.documents.reader import EXIT_REFUSED, damaged, too_demanding
 from knowledge.documents.text import read_markdown, read_text
 
@@ -56,14 +55,7 @@ def _read_format(data: bytes, name: str) -> Document:
 
 
 if __name__ == "__main__":
-    limits = {
-        resource.RLIMIT_DATA: MAX_MEMORY_BYTES,
-        resource.RLIMIT_CPU: MAX_SECONDS,
-        resource.RLIMIT_CORE: 0,
-    }
-    for limit, value in limits.items():
-        hard = resource.getrlimit(limit)[1]
-        resource.setrlimit(limit, (value if hard == resource.RLIM_INFINITY else min(value, hard), hard))
+    limit_this_process()
     try:
         sys.stdout.buffer.write(bundle([read(sys.stdin.buffer.read(), sys.argv[1])]))
     except Refusal as refusal:

@@ -25,6 +25,8 @@ MAX_COLUMNS = 100
 _HEADING = re.compile("h[1-6]")
 _FOLDED = 7  # The level of a question that unfolds its answer,
 _UNMARKED = 10  # and the first of a heading that is only bold or numbered.
+_NOTE_MARK = re.compile(r"\W*\w{0,3}\W*")
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _BOLD_STYLE = re.compile(r"font-weight\s*+:\s*+(?:bold|[6-9]00)")
 
 
@@ -54,7 +56,8 @@ def read_markup(html: str, url: str = "") -> Document:
         raise Refusal(f"The document has more than {MAX_TAGS:,} elements. Split it into smaller files.")
     soup = BeautifulSoup("<html>" + html.replace("\0", "").lstrip("\ufeff"), "lxml")
     title = next((each.get_text() for each in soup("title", limit=5) if not each.find_parent("svg")), "")
-    blocks, builder = _Walker(own_content(soup)).blocks, DocumentBuilder()
+    _place_footnotes(content := own_content(soup))
+    blocks, builder = _Walker(content).blocks, DocumentBuilder()
     texts = ["", *(block.text for block in blocks), ""]
     for block, before, after in zip(blocks, texts, texts[2:], strict=False):
         if block.level and not block.text:
@@ -66,6 +69,26 @@ def read_markup(html: str, url: str = "") -> Document:
         else:
             builder.paragraph(block.text)
     return builder.finish(clean(title) or "".join(urlsplit(url)[1:3]), url)
+
+
+def _place_footnotes(content: Tag) -> None:
+    """Move each footnote to its mark, so that an exception stays with the rule that it limits."""
+    notes = {f"#{each['id']}": each for each in content(["li", "aside", "p", "div"], id=True)}
+    texts: dict[str, str] = {}
+    for mark in content("a", href=True):
+        target, holder = str(mark["href"]), mark.parent
+        is_raised = mark.find("sup") or (holder and holder.name == "sup")
+        if not (is_raised and target in notes and _NOTE_MARK.fullmatch(mark.get_text())):
+            continue
+        if target not in texts:
+            if notes[target].find(_HEADING) or any(each is notes[target] for each in mark.parents):
+                continue  # It leads to a section of the page.
+            for back in notes[target].select("a[href^='#']"):
+                if not any(map(str.isalpha, back.get_text())):
+                    back.clear()
+            texts[target] = " ".join(block.text for block in _Walker(notes[target]).blocks)
+            notes[target].clear()
+        mark.string = f" ({texts[target]})"
 
 
 def _is_unmarked_heading(block: _Block, before: str, after: str) -> bool:
@@ -89,8 +112,9 @@ class _Walker:
     def _end_block(self) -> None:
         if text := clean("".join(piece for piece, _ in self._pieces)):
             is_bold = all(bold for piece, bold in self._pieces if any(map(str.isalpha, piece)))
-            is_item = bool(self._mark) and not (is_bold and self._mark[0].isdigit())
-            self.blocks.append(_Block(self._mark + text, is_bold=is_bold, is_item=is_item))
+            text = text if self._mark == "- " and headings.is_list_item(text) else self._mark + text
+            is_item = bool(self._mark) and not (is_bold and text[0].isalnum())
+            self.blocks.append(_Block(text, is_bold=is_bold, is_item=is_item))
             self._mark = ""
         self._pieces = []
 
@@ -121,6 +145,8 @@ class _Walker:
         elif name == "table" and _holds_data(element):
             self._end_block()
             self.blocks += (_Block(line, is_item=True) for line in self._table_lines(element))
+        elif name == "sup" and element.get_text().isdecimal():  # Or 100¹ would read as 1001.
+            self._pieces.append((element.get_text().translate(_RAISED), is_bold))
         elif name == "pre":
             self._end_block()
             lines = filter(None, map(clean, element.get_text().splitlines()))

@@ -15,6 +15,12 @@ from knowledge.tables import MAX_BYTES
 log = logging.getLogger(__name__)
 
 EXIT_REFUSED = 3
+# A child gets none of Keepword's settings, which hold secrets.
+CHILD_ENVIRONMENT = {
+    "PYTHONPATH": str(Path(__file__).parents[2]),
+    "PYTHONUTF8": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 
 def read_documents(data: bytes, name: str) -> list[Document]:
@@ -42,15 +48,9 @@ def too_demanding(name: str) -> Refusal:
 
 def _run_child(data: bytes, name: str) -> bytes:
     command = [sys.executable, "-P", "-m", "knowledge.documents.child", name]
-    # It gets none of Keepword's settings, which hold secrets.
-    environment = {
-        "PYTHONPATH": str(Path(__file__).parents[2]),
-        "PYTHONUTF8": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-    }
     try:
         done = subprocess.run(
-            command, input=data, capture_output=True, env=environment, timeout=limits.MAX_SECONDS
+            command, input=data, capture_output=True, env=CHILD_ENVIRONMENT, timeout=limits.MAX_SECONDS
         )
     except subprocess.TimeoutExpired:
         raise too_demanding(name) from None

@@ -11,8 +11,9 @@ from console.html_text import CSS_RULE, HIDING_CLASSES, HIDING_STYLE
 
 MAX_SELECTORS = 100
 
+# Not "head": where a page has no body tag, the parser puts its text there.
 _NOT_TEXT = frozenset(
-    {"head", "title", "script", "style", "template", "svg", "iframe", "noscript", "object", "canvas", "video"}
+    {"title", "script", "style", "template", "svg", "iframe", "noscript", "object", "canvas", "video"}
     | {"select", "datalist", "textarea", "dialog", "nav", "s", "del", "strike"}
 )
 _FURNITURE_ROLES = frozenset({"navigation", "banner", "contentinfo", "search", "dialog", "menu", "menubar"})

@@ -2,11 +2,12 @@
 
 import hashlib
 import logging
+from contextlib import nullcontext
 from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
@@ -58,8 +59,10 @@ def check_soon(source: Source) -> None:
 
 
 def due_sources() -> QuerySet[Source]:
+    """Return the sources to fetch. Those that someone waits for come first, then the longest due."""
     connected = Source.objects.filter(kind__in=fetched_kinds(), removed_at=None)
-    return connected.filter(Q(due_at=None) | Q(due_at__lte=timezone.now()))
+    due = connected.filter(Q(due_at=None) | Q(due_at__lte=timezone.now()))
+    return due.order_by(F("due_at").asc(nulls_first=True), "pk")
 
 
 def check(source_id: int) -> None:
@@ -68,25 +71,32 @@ def check(source_id: int) -> None:
         if not held or not (source := due_sources().filter(pk=source_id).select_related("shop").first()):
             return
         kind = fetched_kinds()[source.kind]
-        # Set before the fetch, so that a fetch which kills its worker is not begun again at once.
-        Source.objects.filter(pk=source_id).update(due_at=timezone.now() + min(kind.every, RETRY))
-        release_connection()
-        try:
-            _store_fetched(source, _fetch(source, kind))
-            if kind.every > RETRY:
-                Source.objects.filter(pk=source_id).exclude(due_at=None).update(
-                    due_at=timezone.now() + kind.every
-                )
-        except Throttled as throttled:
-            _postpone(source, throttled.wait, kind.every)
-            _fail(source, str(throttled))
-        except Refusal as refusal:
-            _fail(source, str(refusal))
-        except Exception:
-            log.exception("Could not fetch source %s", source_id)
-            _fail(source, INTERNAL_ERROR)
-        Source.objects.filter(pk=source_id).update(fetch_done=0, fetch_total=0)
-        live.publish(source.shop_id, drafts.TOPIC)
+        # Slow fetches take turns, so that a thread stays free for publishing. The sweep queues the next.
+        with jobs.lock("slow fetch") if kind.gather else nullcontext(True) as may_fetch:
+            if may_fetch:
+                _check_now(source, kind)
+
+
+def _check_now(source: Source, kind: SourceKind[Any]) -> None:
+    # Set before the fetch, so that a fetch which kills its worker is not begun again at once.
+    Source.objects.filter(pk=source.pk).update(due_at=timezone.now() + min(kind.every, RETRY))
+    release_connection()
+    try:
+        _store_fetched(source, _fetch(source, kind))
+        if kind.every > RETRY:
+            Source.objects.filter(pk=source.pk).exclude(due_at=None).update(
+                due_at=timezone.now() + kind.every
+            )
+    except Throttled as throttled:
+        _postpone(source, throttled.wait, kind.every)
+        _fail(source, str(throttled))
+    except Refusal as refusal:
+        _fail(source, str(refusal))
+    except Exception:
+        log.exception("Could not fetch source %s", source.pk)
+        _fail(source, INTERNAL_ERROR)
+    Source.objects.filter(pk=source.pk).update(fetch_done=0, fetch_total=0)
+    live.publish(source.shop_id, drafts.TOPIC)
 
 
 def _fetch(source: Source, kind: SourceKind[Any]) -> Fetched:

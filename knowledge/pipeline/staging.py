@@ -17,7 +17,7 @@ from knowledge import currencies
 from knowledge.documents import is_document, passages, read_documents
 from knowledge.layouts.auto_mapping import guess
 from knowledge.layouts.builder import build
-from knowledge.layouts.entries import Entry
+from knowledge.layouts.entries import Entry, Kind
 from knowledge.layouts.mapping import Mapping
 from knowledge.models import WORKING, Change, File, Record, Version, VersionState, digest_of
 from knowledge.pipeline import column_changes, drafts, price_changes
@@ -88,9 +88,10 @@ def stage(draft: Version, progress: Progress) -> StagingResult:
         while batch := list(islice(removals, BATCH)):
             Change.objects.bulk_create(batch)
 
+    edits = _moved_edits(draft, [entry for entry, _ in fresh])
     for start in range(0, len(fresh), BATCH):
         progress(draft)
-        _write_batch(draft, fresh[start : start + BATCH])
+        _write_batch(draft, fresh[start : start + BATCH], edits)
     progress(draft)
     added = Counter(entry.title for entry, before in fresh if before is None)
     return StagingResult((Counter(old.title for old in gone.values()) - added).total(), anomaly)
@@ -164,14 +165,30 @@ def _find_similar_source(draft: Version, entries: Sequence[Entry]) -> int | None
     return next((source for source, count in counts[:1] if count * 2 > len(titles)), None)
 
 
-def _write_batch(draft: Version, fresh: Sequence[tuple[Entry, int | None]]) -> None:
-    records = [Record.of(draft.source, entry) for entry, _ in fresh]
+def _moved_edits(draft: Version, fresh: Sequence[Entry]) -> dict[str, Entry]:
+    """Return, by key, the edited form of each passage that has only moved, as to another page."""
+    edits = {}
+    for old in draft.source.records.filter(live=True, edited=True, kind=Kind.PASSAGE):
+        old_place = {"key": old.key, "place": old.entry.place}
+        for entry in fresh:
+            if entry.title == old.title and digest_of(entry.model_copy(update=old_place)) == old.digest:
+                edits[entry.key] = old.entry.model_copy(update={"key": entry.key, "place": entry.place})
+    return edits
+
+
+def _write_batch(draft: Version, fresh: Sequence[tuple[Entry, int | None]], edits: dict[str, Entry]) -> None:
+    records = []
+    for entry, _ in fresh:
+        record = Record.of(draft.source, shown := edits.get(entry.key, entry))
+        record.entry = shown  # Spares the indexer from parsing it again.
+        if shown is not entry:
+            record.digest, record.edited = digest_of(entry), True
+        records.append(record)
     draft.done += len(records)
     with guarded_write(draft, "done"):
         Record.objects.bulk_create(records)
         changes = []
-        for record, (entry, before) in zip(records, fresh, strict=True):
-            record.entry = entry  # Spares the indexer from parsing it again.
+        for record, (_, before) in zip(records, fresh, strict=True):
             changes.append(Change(version=draft, before_id=before, after_id=record.pk))
         Change.objects.bulk_create(changes)
         index_records(records)

@@ -14,6 +14,7 @@ from console.text import N_
 from knowledge.documents import headings
 from knowledge.documents.document import Document, DocumentBuilder, clean
 from knowledge.documents.limits import MAX_PAGES
+from knowledge.documents.pdf.footnotes import place_footnotes
 from knowledge.documents.pdf.lines import Line, columns, drop_furniture, lines_of
 from knowledge.documents.pdf.tables import Table, with_tables
 from knowledge.documents.pdf.words import Page, read_page
@@ -58,6 +59,8 @@ def read_pdf(data: bytes, name: str) -> Document:
     sizes = Counter(word.size for page in pages for word in page.words for _ in word.text)
     body_size = max(sizes, key=sizes.__getitem__, default=0)
     drop_furniture(pages, body_size)
+    for page in pages:
+        place_footnotes(page, body_size)
     outline, builder = _outline(file), DocumentBuilder()
     paragraphs = _paragraphs(pages, outline)
     texts = ["", *(paragraph.text for paragraph in paragraphs), ""]
@@ -70,9 +73,25 @@ def read_pdf(data: bytes, name: str) -> Document:
 
 
 def _pages(file: Any) -> Iterator[Page]:
-    for number, page in enumerate(file, 1):
-        yield read_page(page, number)
+    file.init_forms()  # It draws the fields whose file holds only their values.
+    for at in range(len(file)):
+        if file.get_formtype():
+            _print_fields(file[at])
+        yield from read_page(page := file[at], at + 1)
         page.close()
+
+
+def _print_fields(page: Any) -> None:
+    """Make what is filled into a form's fields part of the page, without its comments."""
+    raw, kinds = pypdfium2.raw, []
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        kinds.append(raw.FPDFAnnot_GetSubtype(note := raw.FPDFPage_GetAnnot(page, index)))
+        raw.FPDFPage_CloseAnnot(note)
+    if raw.FPDF_ANNOT_WIDGET in kinds and raw.FPDF_ANNOT_STRIKEOUT not in kinds:
+        for index in reversed([at for at, kind in enumerate(kinds) if kind != raw.FPDF_ANNOT_WIDGET]):
+            raw.FPDFPage_RemoveAnnot(page, index)
+        raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
+    page.close()
 
 
 def _warnings(pages: Sequence[Page], name: str) -> list[str]:
@@ -120,7 +139,9 @@ def _paragraphs(pages: Sequence[Page], outline: Outline) -> list[_Paragraph]:
         for column in columns(lines_of(page.words), page.rules):
             edge = sorted(line.right for line in column)[len(column) * 9 // 10]
             for item in with_tables(column, page.rules):
-                if isinstance(item, Table):
+                if isinstance(item, Table) and found and _lists_contents(found[-1].text, item):
+                    found.pop()
+                elif isinstance(item, Table):
                     goes_on = bool(found) and not found[-1].last
                     header, rows = _header_and_rows(item, header if goes_on else None)
                     found += (_Paragraph(text, page.number) for text in row_lines(header, rows))
@@ -134,6 +155,11 @@ def _paragraphs(pages: Sequence[Page], outline: Outline) -> list[_Paragraph]:
                     last.last = item
                     last.is_full = edge - item.right < 5 * item.size and len(item.text) > 25
     return found
+
+
+def _lists_contents(title: str, table: Table) -> bool:
+    is_titled = _letters(title) in ("contents", "tableofcontents", "mụclục")
+    return is_titled and all(row[-1].isdecimal() for row in table.rows)
 
 
 def _header_and_rows(table: Table, above: list[list[str]] | None) -> tuple[list[list[str]], list[list[str]]]:

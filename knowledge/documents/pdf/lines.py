@@ -18,6 +18,7 @@ MARGIN = 0.12  # The share of a page's height in which headers and footers stand
 _PAGE_NUMBER = re.compile(
     r"[-–—( ]*(?:(?:page|trang|p\.|tr\.) ?)?\d{1,4}(?: ?(?:/|of|trên) ?\d{1,4})?[-–—) ]*", re.I
 )
+_SECTION_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*")
 _NAMES_PAGE = re.compile(r"(?:^|[|·–-] )(?:page|trang) \d+(?:$| ?/| of )", re.I)
 
 
@@ -27,12 +28,13 @@ class Line:
 
     @cached_property
     def text(self) -> str:
-        pieces = [self.words[0].text]
+        pieces = [_with_note(self.words[0])]
         for before, word in pairwise(self.words):
             gap = (word.left - before.right) / word.size
             is_spaced = gap > 0.13 or (word.is_spaced and word.order == before.order + 1 and gap > -0.2)
             is_raised = word.text.isdigit() and before.text[-1].isdigit() and word.size < 0.8 * before.size
-            pieces.append(f" [{word.text}]" if is_raised else " " * is_spaced + word.text)
+            is_bare = is_raised and not word.note
+            pieces.append(f" [{word.text}]" if is_bare else " " * is_spaced + _with_note(word))
         return clean("".join(pieces))
 
     @cached_property
@@ -68,11 +70,18 @@ class Line:
         for before, word in pairwise(self.words):
             is_mark = len(groups[-1]) == 1 and LIST_MARK.fullmatch(before.text)
             is_typed = word.is_spaced and word.order == before.order + 1
-            widest = 4 if is_mark else SPACE if is_typed else GAP
+            is_title = before is self.words[0] and self.is_bold and _SECTION_NUMBER.fullmatch(before.text)
+            widest = 4 if is_mark else SPACE if is_typed or is_title else GAP
             if word.left - before.right > widest * max(word.size, before.size):
                 groups.append([])
             groups[-1].append(word)
         return [Line(group) for group in groups]
+
+
+def _with_note(word: Word) -> str:
+    if not word.note:
+        return word.text
+    return re.sub("^[0-9]+$|[¹²³⁰⁴-⁹]+", lambda mark: f" ({word.note})", word.text, count=1)
 
 
 def lines_of(words: Iterable[Word]) -> list[Line]:

@@ -49,6 +49,8 @@ class Word:
     """Its place in the file."""
     is_spaced: bool = True
     """Whether the file has a space character before it, and not only a gap."""
+    note: str = ""
+    """The text of the footnote whose mark it is, or ends with."""
 
 
 @dataclass
@@ -81,7 +83,8 @@ class _Run:
     is_spaced: bool
 
 
-def read_page(page: Any, number: int) -> Page:
+def read_page(page: Any, number: int) -> list[Page]:
+    """Return the page in its main direction, and then once for each direction of text that runs sideways."""
     page.set_rotation(0)
     frame = Box(*page.get_bbox())
     scale = MAX_PIXELS / max(*page.get_size(), 1)
@@ -96,16 +99,22 @@ def read_page(page: Any, number: int) -> Page:
     shown = runs if is_recognised else shown
     is_garbled = _length([run for run in shown if _is_garbled(run)]) > 0.3 * _length(shown)
     if is_garbled or (not shown and is_inked) or (is_scan and not is_recognised and is_inked):
-        return Page(number, 0, [], [], is_unreadable=True)
+        return [Page(number, 0, [], [], is_unreadable=True)]
     angles = Counter(run.style.angle for run in shown for _ in run.text)
     angle = max(angles, key=angles.__getitem__, default=0)
+    # Text at any other angle is a watermark or a stamp.
+    sideways = [each for each in (0, 90, -90, 180) if angles[each] and abs(each - angle) >= 4]
+    sides = (_side(page, number, shown, frame, each) for each in (angle, *sideways))
+    return [replace(side, is_recognised=is_recognised) for side in sides]
+
+
+def _side(page: Any, number: int, shown: list[_Run], frame: Box, angle: int) -> Page:
     upright = _turned(frame, angle)
     rules = [_turned(rule, angle, upright.top) for rule in islice(_rules(page), MAX_OBJECTS)]
-    # Text at another angle is a watermark or a stamp.
     words = [_word(run, at, upright.top) for at, run in enumerate(shown) if abs(run.style.angle - angle) < 4]
     level = [rule for rule in rules if rule.bottom - rule.top < THIN]
     words = [word for word in words if not _is_struck(word, level)]
-    return Page(number, upright.bottom - upright.top, words, rules, is_recognised=is_recognised)
+    return Page(number, upright.bottom - upright.top, words, rules)
 
 
 def _runs(text: Any) -> Iterator[_Run]:

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -9,6 +10,7 @@ import httpx2
 
 from console.errors import Refusal
 from console.text import N_
+from knowledge.documents.page_parser import PageParser
 from knowledge.sources.site import sitemaps
 from knowledge.sources.site.addresses import (
     Group,
@@ -52,11 +54,13 @@ def crawl(
     address: str, in_use: Sequence[str], private_hosts: Collection[str], progress: Callable[[int, int], None]
 ) -> Crawl:
     """Read a site, beginning with the pages `in_use`. Raises Refusal if its first page cannot be read."""
-    return _Crawler(Visitor(address, private_hosts)).run(in_use, progress)
+    with closing(PageParser()) as parser:
+        return _Crawler(Visitor(address, private_hosts), parser).run(in_use, progress)
 
 
 class _Crawler:
-    def __init__(self, visitor: Visitor) -> None:
+    def __init__(self, visitor: Visitor, parser: PageParser) -> None:
+        self._parser = parser
         self._visitor = visitor
         self._result = Crawl()
         self._queue: list[tuple[int, int, str, str]] = []
@@ -94,7 +98,7 @@ class _Crawler:
         return self._result
 
     def _read(self, url: str) -> Page:
-        return read_page(self._visitor.get(url))
+        return read_page(self._visitor.get(url), self._parser)
 
     def _add(self, link: str, label: str = "", rank: int | None = None) -> None:
         """Queue an address if it is a page of this site, or move it forward if its label shows it useful."""

@@ -4,28 +4,16 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lxml import etree, html
-
-from console.html_text import visible_text
 from console.text import decode_text, unaccented
-from knowledge.documents import Document, read_documents, read_html
-from knowledge.documents.document import clean
+from knowledge.documents import Document, read_documents
+from knowledge.documents.page_parser import PageParser
+from knowledge.documents.web_pages import Markup
 from knowledge.sources.site.addresses import resolve, tidy
 from knowledge.sources.site.visitor import AGENT, CHALLENGED, Download, PageError
 
-MAX_LINKS = 2000
-MAX_FOOTER_LINES = 40
 SHORT_TEXT = 500  # Characters. A page with more is no mere notice, whatever it mentions.
 BARE_TEXT = 20
 
-_FOOTERS = etree.XPath(
-    "//*[self::footer or @role='contentinfo' or @id='footer' or @class='footer' or @class='site-footer']"
-    "[not(ancestor::article or ancestor::main or ancestor::blockquote or ancestor::footer)]"
-)
-_NOT_FOOTER_TEXT = etree.XPath(
-    ".//nav | .//form | .//select | .//button | .//li[a][not(text()[normalize-space()])]"
-    "[translate(., '0123456789@', '') = .]"
-)
 _CHARSET = re.compile(rb"charset\s*=\s*[\"']?([\w-]+)", re.I)
 _CHALLENGE = re.compile(
     r"just a moment|checking your browser|(?:you are|you're|are you) (?:a )?human|not a robot"
@@ -63,7 +51,7 @@ class Page:
         return "\n".join(section.text for section in self.document.sections)
 
 
-def read_page(found: Download) -> Page:
+def read_page(found: Download, parser: PageParser) -> Page:
     """Read a web page or PDF. Raises Refusal for anything else, and for a notice that stands in for one."""
     url, media_type = tidy(found.url), found.headers.get("content-type", "html").lower()
     directives = _directives(found.headers.get_list("x-robots-tag"))
@@ -74,11 +62,7 @@ def read_page(found: Download) -> Page:
     declared = _CHARSET.search(media_type.encode() + b" " + found.data[:2048])
     encoding = declared[1].decode().lower() if declared else "cp1258"
     text = decode_text(found.data, "cp1252" if encoding == "iso-8859-1" else encoding).text
-    try:
-        tree = html.document_fromstring(text.encode(errors="replace"), html.HTMLParser(encoding="utf-8"))
-    except etree.LxmlError:
-        raise PageError("The page is empty.") from None
-    page = _read_tree(tree, url, str(found.url), directives)
+    page = _page_of(parser.parse(text, url), str(found.url), directives)
     _refuse_notice(page)
     return page
 
@@ -101,28 +85,19 @@ def _read_pdf(found: Download, url: str) -> Document:
     return replace(read_documents(found.data, f"{name}.pdf")[0], url=url)
 
 
-def _read_tree(tree: html.HtmlElement, url: str, base: str, directives: set[str]) -> Page:
-    metas = [
-        (meta.get("name") or meta.get("property") or "", meta.get("content", ""))
-        for meta in tree.iter("meta")
-    ]
-    directives |= _directives([value for name, value in metas if name.lower() in ("robots", AGENT.lower())])
-    base = str(resolve(tree.xpath("string(//base/@href)"), base) or base)
-    canonical = tree.xpath("string(//link[@rel='canonical']/@href)")
-    anchors = [] if "nofollow" in directives else tree.xpath("//a[@href]")[:MAX_LINKS]
-    links = [(resolve(each.get("href"), base), clean(each.text_content()[:200])) for each in anchors]
-    has_scripts = tree.find(".//script") is not None
-    footer = _take_footer(tree)
-    for meta in tree.xpath("//meta[@charset or @http-equiv]"):
-        meta.drop_tree()  # It would misname the encoding from here on.
+def _page_of(markup: Markup, address: str, directives: set[str]) -> Page:
+    mine = ("robots", AGENT.lower())
+    directives |= _directives([value for name, value in markup.metas if name.lower() in mine])
+    base = str(resolve(markup.base, address) or address)
+    links = [(resolve(link, base), label) for link, label in markup.links if "nofollow" not in directives]
     return Page(
-        document=replace(read_html(html.tostring(tree, encoding="utf-8"), url), url=url),
-        footer=footer,
+        document=markup.document,
+        footer=markup.footer,
         links=tuple((str(link), label) for link, label in links if link),
-        canonical=str(resolve(canonical, base) or "") if canonical else "",
+        canonical=str(resolve(markup.canonical, base) or "") if markup.canonical else "",
         is_noindex="noindex" in directives,
-        is_product=("og:type", "product") in metas,
-        has_scripts=has_scripts,
+        is_product=("og:type", "product") in markup.metas,
+        has_scripts=markup.has_scripts,
     )
 
 
@@ -133,18 +108,6 @@ def _directives(values: list[str]) -> set[str]:
         part.strip() for value in mine if not re.match(r"\w*bot[\w-]*:", value) for part in value.split(",")
     }
     return found | {"noindex", "nofollow"} if "none" in found else found
-
-
-def _take_footer(tree: html.HtmlElement) -> tuple[str, ...]:
-    """Remove a page's footer, and return its lines without menus and forms."""
-    lines: list[str] = []
-    for footer in _FOOTERS(tree)[:3]:
-        if footer.getparent() is not None:
-            for element in _NOT_FOOTER_TEXT(footer):
-                element.drop_tree()
-            lines += visible_text(html.tostring(footer, encoding="unicode", with_tail=False)).splitlines()
-            footer.drop_tree()
-    return tuple(dict.fromkeys(filter(None, map(clean, lines))))[:MAX_FOOTER_LINES]
 
 
 def _refuse_notice(page: Page) -> None:

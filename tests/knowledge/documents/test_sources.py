@@ -1,11 +1,12 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from reportlab.platypus import PageBreak
 
 from console.changes import SYSTEM
 from knowledge.models import Version, VersionState
 from knowledge.pipeline import sync
-from tests.documents import drawn_pdf, policy_pdf, scan
+from tests.documents import drawn_pdf, flowed_pdf, paragraph, policy_pdf, scan
 from tests.knowledge.test_views import Merchant
 
 
@@ -50,6 +51,20 @@ def test_pasted_text_is_reviewed_edited_updated_and_restored(merchant, shop):
     merchant.send("version-restore", first.pk)
     merchant.work()
     assert texts(shop) == ["It costs five.", "Thirty days."]
+
+
+def test_an_edit_follows_its_passage_to_another_page_until_the_passage_changes(merchant, shop):
+    def upload(breaks, days):
+        parts = [paragraph("Fees", "Heading2"), paragraph("None."), *(PageBreak() for _ in range(breaks))]
+        parts += [paragraph("Returns", "Heading2"), paragraph(f"Within {days} days.")]
+        sync.import_file(SYSTEM, shop, "a.pdf", flowed_pdf(*parts))
+        return shop.records.get(live=True, title__endswith="Returns")
+
+    merchant.send("record-edit", upload(1, 30).pk, text="Within a month.")
+    for breaks in (2, 3):
+        moved = upload(breaks, 30).entry
+        assert (moved.answer, moved.place.page) == ("Within a month.", breaks + 1)
+    assert upload(3, 14).entry.answer == "Within 14 days."
 
 
 def test_a_passage_opens_in_its_document_and_at_its_page(merchant, shop):

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from console import installation
 from console.changes import SYSTEM
 from console.models import Problem
+from knowledge.documents import limits
 from knowledge.models import Source
-from knowledge.pipeline import drafts, fetching, page_choice, publishing
+from knowledge.pipeline import drafts, fetching, jobs, page_choice, publishing
 from knowledge.sources import website
 from knowledge.sources.site import addresses, chosen, crawl, sitemaps, visitor
 from tests.documents import policy_pdf
@@ -142,6 +143,23 @@ def test_a_linked_pdf_is_read_and_a_damaged_one_is_named(site, connect):
     assert (policy.group, policy.title) == (addresses.Group.HELP, "Shop policy")
     assert "within 30 days" in policy.document
     assert "damaged" in source.pages.get(key="/menu.pdf").problem
+
+
+def test_a_crawl_waits_while_another_runs(connect, work):
+    with jobs.lock("slow fetch"):
+        source = connect()
+        assert found(source) == set()
+    work()
+    assert found(source) >= USUAL
+
+
+def test_a_page_that_takes_too_long_to_parse_is_named_and_the_crawl_goes_on(site, connect, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_PAGE_SECONDS", 1)
+    style = "<style>" + "b:has(~ u) {display:none}" * 100 + "</style>"
+    site.answers["/pages/about"] = page("About", "<b>a</b>" * 50_000, style)
+    source = connect()
+    assert "too complex" in source.pages.get(key="/pages/about").problem
+    assert "/products/lotus-tea" in found(source)
 
 
 def test_the_crawl_delay_is_kept_until_time_is_up(site, connect, monkeypatch):
