@@ -19,6 +19,8 @@ LISTED_SCORE = 0.8  # What listed words must add, since Vietnamese names and sen
 BESIDE_ADDRESS = 2  # The score by which a message with an address in it is also a sentence.
 
 _PHONE = re.compile(r"(?<![\d.,])0(?:[ .]?\d){9}")
+_ADDRESS_LABEL = re.compile(r"\baddress(?: ?:| \d)", re.IGNORECASE)
+_FIRST_LABEL = re.compile(r"\W*(?:name|phone|address)\b", re.IGNORECASE)
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -27,6 +29,8 @@ def language_of_sentence(text: str) -> str | None:
     """Return the language of a real sentence. None for a greeting, a lone word, a name or an address."""
     text = _without_greetings(text, language_codes())
     words = split_words(text)
+    if _FIRST_LABEL.match(text) and _ADDRESS_LABEL.search(text):
+        return None
     if (len(words) < 2 and not _UNSPACED.search(text)) or not (code := _best(text)):
         return None
     needed = 0 if "?" in text else BESIDE_ADDRESS if _has_address(text) else LISTED_SCORE
@@ -36,6 +40,8 @@ def language_of_sentence(text: str) -> str | None:
 @lru_cache(maxsize=512)
 def guess_language(text: str, default: str) -> str | None:
     """Return the language that a greeting, a lone word or a name hints at. "Hi" and "ok" hint at none."""
+    if _ADDRESS_LABEL.search(text):  # The label is the customer's own word, unlike the address.
+        return ENGLISH
     text = _without_greetings(text, [ENGLISH])
     code = _best(text)
     by_words = code if code and _scores(text, by_shape=False)[code] >= LISTED_SCORE else None

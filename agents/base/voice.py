@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from enum import Enum
 from functools import cache
 from zoneinfo import ZoneInfo
@@ -52,7 +53,7 @@ class Voice:
                 return self._money(text)
             case Moment(at=at, zone=zone):
                 written = format_datetime(at, self._translate(_DATE_PATTERN), ZoneInfo(zone), self.language)
-                return f"{written} ({zone})"
+                return f"{written} ({_offset(at.astimezone(ZoneInfo(zone)))})"
             case _:
                 return str(text) if self.language == ENGLISH else format_decimal(text, locale=self.language)
 
@@ -75,6 +76,12 @@ class Voice:
         symbol = SYMBOLS.get(currency, currency)
         written = format_currency(amount, symbol, pattern, self.language, currency_digits=False)
         return written.replace("\N{NO-BREAK SPACE}", " ")
+
+
+def _offset(at: datetime) -> str:
+    """Return a time's zone as people write it: "GMT+7", "GMT-3:30" or "GMT"."""
+    sign, hours, minutes = f"{at:%z}"[0], int(f"{at:%z}"[1:3]), f"{at:%z}"[3:5]
+    return f"GMT{sign}{hours}:{minutes}".removesuffix(":00").removesuffix("+0")
 
 
 IN_ENGLISH = Voice()  # For models, programs and receipts.

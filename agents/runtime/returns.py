@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from django.db.models import QuerySet
 
-from agents.base.messages import Message, Money
+from agents.base.messages import Message, Money, Text
 from agents.base.voice import Phrases
 from agents.models import Order, OrderEvent, Return
 from agents.runtime.order_status import working_on
@@ -28,6 +28,8 @@ class News(Phrases):
     DECLINED = "The shop has declined your request about order {number} ({kind}: {contents})."
     RECEIVED = "The shop has received the goods from order {number} ({kind}: {contents})."
     REFUNDED = "The shop says that it has refunded {amount} for your order {number}."
+    MESSAGE = "The shop writes: {message}"
+    SEND_BACK = "Next, the goods go back to the shop. Ask it how to send them, if you do not know."
 
 
 def undecided(shop: Shop) -> QuerySet[Return]:
@@ -46,24 +48,25 @@ def start(actor: Actor, order: Order, kind: str, units: returns.Units) -> None:
         approve(actor, request)
 
 
-def approve(actor: Actor, request: Return) -> None:
-    """Approve a request. A refund without a return comes off the total at once."""
+def approve(actor: Actor, request: Return, message: str = "") -> None:
+    """Approve a request, with staff's message to the customer. A refund alone comes off the total at once."""
     order = request.order
+    usual = ("\n", News.SEND_BACK.message()) if _awaiting_goods(request) else ()
     with working_on(actor, order) as step:
         _move(request, Status.APPROVED, Status.REQUESTED)
         orders.add_event(order, Kind.RETURN_APPROVED, actor.label, returns.update_credit(order) or None)
         summary = N_(f"approved a return for order {order.number}")
-        step.report("return.approve", summary, _news(News.APPROVED, request))
+        step.report("return.approve", summary, (_news(News.APPROVED, request), _quoted(message) or usual))
 
 
-def decline(actor: Actor, request: Return) -> None:
+def decline(actor: Actor, request: Return, message: str = "") -> None:
     """Decline a request, or an approved return whose goods never came."""
     order = request.order
     with working_on(actor, order) as step:
         _move(request, Status.DECLINED, Status.REQUESTED, *_awaiting_goods(request))
         orders.add_event(order, Kind.RETURN_DECLINED, actor.label)
         summary = N_(f"declined a return for order {order.number}")
-        step.report("return.decline", summary, _news(News.DECLINED, request))
+        step.report("return.decline", summary, (_news(News.DECLINED, request), _quoted(message)))
 
 
 def receive(actor: Actor, request: Return, *, restock: bool) -> None:
@@ -115,6 +118,10 @@ def _move(request: Return, status: str, *sources: str) -> None:
     if not Return.objects.filter(pk=request.pk, status__in=sources).update(status=status):
         raise Refusal(DEALT_WITH)
     request.status = status
+
+
+def _quoted(message: str) -> Text:
+    return ("\n", News.MESSAGE.message(message=message)) if message else ()
 
 
 def _news(news: News, request: Return) -> Message:

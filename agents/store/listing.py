@@ -91,10 +91,16 @@ def describe_record(
         all_options=_all_options([by_key[key] for key in only or by_key], room)
         if len(shown) < len(variants)
         else {},
-        price_range=price_range(variants) if len(variants) > 1 else "",
+        price_range=(price_range(variants) or _shared_price_text(variants)) if len(variants) > 1 else "",
         picture=picture_of(entry, variants),
         link=link_of(entry, variants),
     )
+
+
+def _shared_price_text(variants: Sequence[Variant]) -> str:
+    """Return what the file gives in place of a usable price, if that is the same for every variant."""
+    texts = {each.price_text for each in variants}
+    return truncate(texts.pop(), 80) if len(texts) == 1 else ""
 
 
 def _other_cells(entry: Entry, is_counted: bool) -> dict[str, str]:

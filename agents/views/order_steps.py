@@ -145,6 +145,7 @@ class ReturnStepForm(StepForm):
 
     request = forms.IntegerField()
     restock = forms.BooleanField(required=False)
+    message = forms.CharField(max_length=500, required=False)
 
     @property
     def is_offered(self) -> bool:
@@ -156,7 +157,8 @@ class ReturnStepForm(StepForm):
         if self.step == "receive":
             returns.receive(actor, request, restock=self.cleaned_data["restock"])
         else:
-            (returns.approve if self.step == "approve" else returns.decline)(actor, request)
+            decide = returns.approve if self.step == "approve" else returns.decline
+            decide(actor, request, " ".join(self.cleaned_data["message"].split()))
 
 
 STEPS: dict[str, type[StepForm]] = {

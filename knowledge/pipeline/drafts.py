@@ -30,6 +30,7 @@ def submit(
     *,
     unattended: bool = False,
     key_column: str = "",
+    currency: str = "",
 ) -> Version:
     """Store a file as the draft of `source`, or of the source with its name. Call `start` to have it read."""
     name = upload.clean_name(name)
@@ -46,9 +47,10 @@ def submit(
     draft.unattended, draft.key_column = unattended, key_column
     # Choices that a merchant is still making must not be published behind their back.
     earlier = None if unattended else source.versions.draft()
+    mapping = (earlier or draft).mapping
     if not earlier and (published := source.versions.current() or source.versions.history().first()):
-        return _replace_draft(draft, hidden_columns.updated_mapping(published))
-    return _replace_draft(draft, (earlier or draft).mapping)
+        mapping = hidden_columns.updated_mapping(published)
+    return _replace_draft(draft, mapping.model_copy(update={"currency": currency or mapping.currency}))
 
 
 def start(draft: Version) -> None:

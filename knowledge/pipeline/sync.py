@@ -42,13 +42,14 @@ def import_file(
     data: bytes,
     *,
     key_column: str = "",
+    currency: str = "",
     progress: Progress = lambda draft: None,
 ) -> Version:
     """Read and publish a file in this process, or raise Refusal. Workers embed it afterwards.
 
     The result's state is PUBLISHED, REVIEW if it is held, or DISCARDED if it would change nothing.
     """
-    draft = drafts.submit(actor, shop, name, data, unattended=True, key_column=key_column)
+    draft = drafts.submit(actor, shop, name, data, unattended=True, key_column=key_column, currency=currency)
     # `process` returns None if the sweep handed it to a worker first, or another upload took its place.
     kept = Version.objects.filter(pk=draft.pk).exclude(state=VersionState.DISCARDED)
     if not (outcome := process(draft.pk, progress, wait=True) or kept.first()):

@@ -29,6 +29,7 @@ _AFTER_NAME = re.compile(r"\s[-–—|/]\s|[,(\[:]|\s(?:with|for|in|by|cho|kèm|
 _T_SHIRT = re.compile(r"\bt[- ](?=shirt)", re.IGNORECASE)
 _F_PLURAL = re.compile(r"(?<=oa|ea|[ae]l|ar|ni)(?:ves|fe)$")
 _SYNONYMS = {"bike": "bicycl", "tee": "tshirt", "tyre": "tire"}
+_SETS = {"wheel": ("wheelset",), "frame": ("frameset",), "crank": ("crankset",)}
 _NO_KIND = re.compile(
     r"set|kit|pack|pair|combo|bộ|pro|plus|max|mini|lite|ultra|new|edition|size|x{0,3}[sl]|small|medium|large"
     r"|[ivx]+|.|.*\d.*|black|white|gr[ae]y|red|blue|green|yellow|pink|purple|brown|navy|silver|gold|beige"
@@ -120,7 +121,7 @@ def sought_under(word: Word, *places: Place) -> list[int]:
     """
     root, accents = _root(word), _accents(word)
     forms = [f"{root}={accents}", f"{root}="] if accents else [root]
-    return [term_id(f"{place}:{form}") for place in places for form in forms]
+    return [term_id(f"{place}:{form}") for place in places for form in (*forms, *_SETS.get(root, ()))]
 
 
 def any_term(word: Word) -> int:
@@ -131,7 +132,8 @@ def stems_of(word: Word) -> set[str]:
     """Return the stems under which the keyword index may have a typed word."""
     root = _root(word)
     plurals = (root[:-1] + "v", root[:-1] + "ve", root + "e") if root.endswith("f") else ()
-    return {word.stem, root, *plurals, *(stem for stem, same in _SYNONYMS.items() if same == root)}
+    synonyms = (stem for stem, same in _SYNONYMS.items() if same == root)
+    return {word.stem, root, *plurals, *synonyms, *_SETS.get(root, ())}
 
 
 def _nouns(name: str) -> list[Word]:

@@ -43,6 +43,18 @@ def test_a_progress_bar_is_drawn_only_on_a_terminal(run, shop, monkeypatch, is_t
     assert ("Indexing: 100%" in printed, "\r" in printed) == (is_drawn, is_drawn)
 
 
+def test_an_import_can_name_the_currency_of_bare_prices(run, shop):
+    shop.currency = "VND"
+    shop.save()
+    asked = run("import", "bags", "--shop", shop.slug, bags="Name,Price\nScout,128.00\n")
+    assert "do not look like VND" in asked.err
+    with pytest.raises(CommandError, match="no currency"):
+        run("import", "bags", "--shop", shop.slug, "--currency", "dollars")
+    run("import", "bags", "--shop", shop.slug, "--currency", "usd")
+    [variant] = shop.records.get(live=True).entry.variants
+    assert (variant.price, variant.currency) == (128, "USD")
+
+
 def test_a_held_import_fails_and_says_where_to_review_it(run, shop):
     publish(shop, table(10), "teas")
     with pytest.raises(CommandError, match=r"remove 8 of the 10 .* held for review.*/review/"):

@@ -34,7 +34,7 @@ def browse(parsed: ParsedMessage, earlier: Arguments, voice: Voice, tools: ToolC
         heading = Reply.OTHER_CURRENCY if _is_in_another_currency(findings) else Reply.NEAREST
     elif "sort" in wanted:
         heading = Reply[str(wanted["sort"]).upper()]
-        shown = shown if is_sold_out(shown[0]) else shown[:1]
+        shown = shown if shown[0].is_sold_out else shown[:1]
     else:
         heading = Reply.SEVERAL
     lines = [heading.say(voice), *_listed(shown, voice)]
@@ -42,19 +42,17 @@ def browse(parsed: ParsedMessage, earlier: Arguments, voice: Voice, tools: ToolC
         lines.insert(0, limits)
     if findings.categories:
         lines.insert(0, Reply.CATEGORIES.say(voice, names=", ".join(findings.categories)))
-    return "\n".join([*lines, *[Reply.MORE.say(voice)] * (findings.more and heading is Reply.SEVERAL)])
+    if findings.more and heading is Reply.SEVERAL:
+        lines.append(Reply.MORE_OF.say(voice, count=findings.matches))
+    return "\n".join(lines)
 
 
 def alternatives(product: Found, voice: Voice, tools: ToolCaller) -> list[str]:
     """Return lines that offer what is like a product, if that is sold out."""
-    findings = tools.call(TOOL, query=product.title).report(Findings) if is_sold_out(product) else None
+    findings = tools.call(TOOL, query=product.title).report(Findings) if product.is_sold_out else None
     if not (findings and findings.similar and findings.results[0].title == product.title):
         return []
     return [Reply.SIMILAR.say(voice), *_listed(findings.similar, voice)]
-
-
-def is_sold_out(product: Found) -> bool:
-    return not product.variants_left_out and {each.stock for each in product.variants} == {0}
 
 
 def _arguments(parsed: ParsedMessage, earlier: Arguments) -> Arguments | None:
@@ -77,7 +75,8 @@ def _arguments(parsed: ParsedMessage, earlier: Arguments) -> Arguments | None:
 
 def _gifts_among(fitting: Findings, parsed: ParsedMessage, wanted: Arguments, tools: ToolCaller) -> Findings:
     """Narrow what fits a budget to the products that the shop describes as for "dad", if it has any."""
-    if not (whom := parsed.lexicon.gift_for.search(parsed.text)) or all(map(is_sold_out, fitting.results)):
+    whom = parsed.lexicon.gift_for.search(parsed.text)
+    if not whom or all(each.is_sold_out for each in fitting.results):
         return fitting
     found = tools.call(TOOL, query=whom[1], **wanted).found
     texts = ((each, " ".join([each.title, each.text, *each.fields.values()])) for each in found)

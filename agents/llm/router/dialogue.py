@@ -118,7 +118,7 @@ class Dialogue:
 
     def _handle_request(self) -> str:
         parsed, voice = self.parsed, self.voice
-        if summary := self._order_by_details():
+        if summary := self._order_by_details() or self._order_by_pointing():
             return summary
         match parsed.intent:
             case Intent.ORDER:
@@ -200,13 +200,20 @@ class Dialogue:
     def _order_by_details(self) -> str | None:
         """Take a phone number and an address as an order for the one product shown, if it gets confirmed."""
         parsed, state = self.parsed, self.state
-        is_free = len(state.focus) == 1 and not (state.draft or state.unconfirmed or state.waiting)
         is_plain = parsed.intent in (Intent.QUESTION, Intent.DETAILS) and not self._is_asking()
-        if not (is_free and is_plain and "create_order" in self.tools.confirmed):
+        if not (state.has_one_to_order and is_plain and "create_order" in self.tools.confirmed):
             return None
         details, _ = take_details(parsed.text, parsed.lexicon, asked=DETAILS)
         item: Arguments = {"product": state.focus[0].product.title, "variant": state.focus[0].variant}
         return self._place([item], details) if details.keys() >= {"phone", "address"} else None
+
+    def _order_by_pointing(self) -> str | None:
+        """Take "yes, that one" as an order for the one product shown, if it gets confirmed."""
+        parsed, state = self.parsed, self.state
+        points = parsed.intent is Intent.YES and parsed.lexicon.it.search(parsed.text)
+        if not (points and state.has_one_to_order and "create_order" in self.tools.confirmed):
+            return None
+        return self._place([{"product": state.focus[0].product.title, "variant": state.focus[0].variant}])
 
     def _order(self, parsed: ParsedMessage) -> str | None:
         """Place the order that the message asks for. None if it turns out to be no order."""

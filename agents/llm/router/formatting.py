@@ -36,7 +36,8 @@ def price_and_stock(offer: FoundVariant | Choice, voice: Voice) -> str:
 def headline(product: Found, voice: Voice) -> str:
     if len(product.variants) == 1 and not product.variants_left_out:
         return f"{product.title}: {price_and_stock(product.variants[0], voice)}"
-    return f"{product.title}: {amounts(product.price_range, voice) or Reply.NO_PRICE.say(voice)}"
+    prices = amounts(product.price_range, voice) or Reply.NO_PRICE.say(voice)
+    return f"{product.title}: {prices}" + f", {Reply.OUT_OF_STOCK.say(voice)}" * product.is_sold_out
 
 
 def offers(product: Found, variants: Sequence[FoundVariant], voice: Voice) -> str:

@@ -85,6 +85,11 @@ class DialogueState:
     was_interrupted: bool = False
     """Whether something else was answered since the question about the draft, which an "OK" may mean."""
 
+    @property
+    def has_one_to_order(self) -> bool:
+        """Whether just one product was shown, and no order is under way."""
+        return len(self.focus) == 1 and not (self.draft or self.unconfirmed or self.waiting)
+
     def forget(self, *names: str) -> None:
         self.details = {name: value for name, value in self.details.items() if name not in names}
 

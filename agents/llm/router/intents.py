@@ -127,7 +127,8 @@ def _parse_order(question: ParsedMessage, text: str) -> ParsedMessage | None:
     found = [(certainty, match) for certainty, match in tried if match]
     if not found:
         ending = [match for match in lexicon.polite_order.finditer(text) if is_empty(text[match.end() :])]
-        if ending and any(starts_with_number(text[start:], lexicon) for start in starts):
+        is_counted = (starts_with_number(text[at:], lexicon) or lexicon.a.match(text, at) for at in starts)
+        if ending and any(is_counted):
             return replace(question, intent=Intent.ORDER, wanted=text[starts[0] :])
         return None
     # A wish before the real request is only its reason: "I want a gift, so I'll take the mug".

@@ -152,6 +152,9 @@ def _parse_item(
     if unexplained and (recipient := take_recipient(text, unexplained, lexicon)):
         item = _parse_item(replace(quantity, rest=recipient[1]), products, focus, lexicon)
         return replace(item, recipient=recipient[0])
+    if len(matches) == 1 and quantity.is_number and _says_its_kind(matches[0], lexicon):
+        product = matches[0].subject.product
+        return RequestedItem(product.title, matches[0].subject.variant, quantity, True, True, product)
     if not matches or (unexplained and not matches[0].is_whole):
         return RequestedItem(tidy(without(text, lexicon.padding)), "", quantity)
     best = matches[0]
@@ -163,6 +166,16 @@ def _parse_item(
     if len(in_focus) == 1 and not variant and not best.subject.sku:
         variant = in_focus[0].variant
     return RequestedItem(best.subject.sku or product.title, variant, quantity, not unexplained, True, product)
+
+
+def _says_its_kind(part: Match, lexicon: Lexicon) -> bool:
+    """Whether the words beside a name are the noun that opens its description: "dây aux" for an Aux Cable."""
+    product, said = part.subject.product, part.unexplained
+    if not said or lexicon.head_noun != 0:
+        return False
+    cells = "\n".join([product.text, *product.fields.values()])
+    openings = (tokens(sentence)[: len(said)] for sentence in re.split(r"\n|\. ", cells))
+    return any(all(has_word(opening, word) for word in said) for opening in openings)
 
 
 def _identifies_product(part: Match, quantity: Quantity, lexicon: Lexicon) -> bool:

@@ -27,6 +27,7 @@ class Reply(Phrases):
     )
     SIMILAR = "These are similar, and not sold out:"
     CATEGORIES = "The shop's range includes: {names}."
+    MORE_OF = "I found {count} in all. Tell me a name or what you need, and I'll narrow it down."
     MORE = "There are more. Tell me a name or what you need, and I'll narrow it down."
     OTHERS = "and {count} more"
     IN_STOCK = "{count} in stock"

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import Never
 
+from babel.numbers import is_currency
 from django.conf import settings
 from django.urls import reverse
 from tqdm import tqdm
@@ -53,6 +54,7 @@ class Command(ActionCommand):
         parser.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
         parser.add_argument("--create-shop", action="store_true", help="create the shop if there is none")
         parser.add_argument("--key-column", metavar="NAME", help="the column that identifies a record")
+        parser.add_argument("--currency", default="", metavar="CODE", help="that of prices which name none")
         parser.add_argument("--wait", action="store_true", help="return only once the records are embedded")
 
         parser = self.action("search", self.search)
@@ -79,15 +81,17 @@ class Command(ActionCommand):
             self.stderr.write(note)
 
     def import_file(
-        self, file: Path, shop: str, create_shop: bool, key_column: str | None, wait: bool
+        self, file: Path, shop: str, create_shop: bool, key_column: str | None, currency: str, wait: bool
     ) -> None:
         """Publish a file without review, as a new version of the source with its name."""
         _write_utf8()
+        if currency and not is_currency(currency.upper()):
+            raise Refusal("That is no currency. Give --currency its three letters, such as USD or VND.")
         data = read_file(file)
         if create_shop and not Shop.objects.filter(slug=shop).exists():
             installation.create_shop(TERMINAL, shop, shop)
         found = shop_named(shop)
-        self._publish(found, file.name, data, key_column or "")
+        self._publish(found, file.name, data, key_column or "", currency.upper())
         if wait:
             wait_until_embedded(found)
 
@@ -100,7 +104,7 @@ class Command(ActionCommand):
         for each in read_queries(batch) if batch else [query or ""]:
             self.stdout.write(search_as_json(found, each))
 
-    def _publish(self, shop: Shop, name: str, data: bytes, key_column: str) -> None:
+    def _publish(self, shop: Shop, name: str, data: bytes, key_column: str, currency: str) -> None:
         """Publish a file, with a progress bar. Raises Refusal if it cannot be read, or is held for review."""
         with _progress_bar("Reading") as bar:
 
@@ -108,7 +112,9 @@ class Command(ActionCommand):
                 if draft.state == VersionState.INDEXING:
                     _show_progress(bar, "Indexing", draft.done, draft.fresh)
 
-            version = sync.import_file(TERMINAL, shop, name, data, key_column=key_column, progress=show)
+            version = sync.import_file(
+                TERMINAL, shop, name, data, key_column=key_column, currency=currency, progress=show
+            )
         for note in version.report.notes(version.mapping):
             self.stderr.write(note)
         if version.state == VersionState.PUBLISHED and version.report.new_currency:

@@ -111,6 +111,15 @@ def test_a_first_message_that_orders_and_gives_an_address_sets_the_language(orde
     assert language_of([address]) == "en"
 
 
+@pytest.mark.parametrize(
+    "details",
+    ["Name: Lan. Phone: 0912345678. Address: 12 Lê Lợi, Quận 1", "Address: 12 lê lợi, bến nghé, sài gòn"],
+)
+def test_english_labels_hint_at_english_whatever_the_address(details):
+    assert language_of([details, "Stone Mug"], "vi") == language_of([details]) == "en"
+    assert language_of([details, "cho mình 2 cái loa"]) == "vi"
+
+
 def test_english_and_vietnamese_replies_are_in_those_languages():
     assert [text for text in REPLIES if not is_in(text, ("en", "vi"))] == []
     assert not is_in("Dạ vâng ạ.", ("en",))

@@ -79,7 +79,15 @@ def test_money_is_written_as_the_language_writes_it(language, amount, currency, 
     ],
 )
 def test_a_time_is_written_in_its_zone_and_the_local_form(language, written):
-    assert Voice(language).say(NOON) == f"{written} (Asia/Ho_Chi_Minh)"
+    assert Voice(language).say(NOON) == f"{written} (GMT+7)"
+
+
+@pytest.mark.parametrize(
+    ("zone", "ending"),
+    [("Etc/UTC", "05:00 (GMT)"), ("America/St_Johns", "01:30 (GMT-3:30)"), ("Etc/GMT-10", "15:00 (GMT+10)")],
+)
+def test_a_zone_is_written_as_its_offset(zone, ending):
+    assert Voice().say(NOON.model_copy(update={"zone": zone})).endswith(ending)
 
 
 @pytest.mark.parametrize("language", language_codes())

@@ -90,7 +90,8 @@ def test_each_step_to_a_refund_has_a_receipt_and_is_told(buyer, merchant, take, 
         "Your order 1001 has been shipped.\nCarrier: GHN\nTracking number: GHN123456",
         "The shop has marked your order 1001 as delivered.",
         "The shop has received $32.50 for your order 1001. The order is paid in full.",
-        "The shop has approved your request about order 1001 (return for a refund: 3 × Lotus Tea).",
+        "The shop has approved your request about order 1001 (return for a refund: 3 × Lotus Tea).\n"
+        "Next, the goods go back to the shop. Ask it how to send them, if you do not know.",
         "The shop has received the goods from order 1001 (return for a refund: 3 × Lotus Tea).",
         "The shop says that it has refunded $27.50 for your order 1001.",
     ]
@@ -160,6 +161,14 @@ def test_credit_grows_with_each_unit_and_ends_at_what_the_goods_cost():
         assert credits == sorted(credits)
         assert credits[-1] == sold.total
         assert not any(each % coin for each in credits)
+
+
+@pytest.mark.parametrize("step", ["approve", "decline"])
+def test_a_decision_on_a_return_carries_staffs_message(buyer, take, step):
+    take("fulfilled")
+    buyer.call("request_return", number=1001, kind="return")
+    take(step, request=Return.objects.get().pk, message="Ring {me} on\r\n0912345678.")
+    assert told(buyer)[-1].endswith("Lotus Tea).\nThe shop writes: Ring {me} on 0912345678.")
 
 
 def test_an_exchange_credits_nothing(take, send_back):

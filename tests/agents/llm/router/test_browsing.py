@@ -54,7 +54,7 @@ REPLIES = {
     "backpacks under 100k": ["nothing that matches", "City"],
     "cheapest lawnmower": ["!cheapest"],
     "What do you have under $50?": ["another currency", "!up to"],
-    "what do you sell?": ["Bags", "Kitchen"],
+    "what do you sell?": ["Bags", "Kitchen", "6 in all"],
     "how much is the Alpine Backpack?": ["out of stock", "similar", "City"],
     "cheapest backpack > I'll take it": ["is placed: 1 × City Backpack"],
     "loa nào dưới 1 triệu > lấy cái đầu tiên": ["1 × Loa Mini"],
@@ -92,6 +92,22 @@ def test_a_gift_is_what_the_shop_describes_as_one_for_that_person(shop, agent):
         reply = Shopper(agent).talk(wish)
         assert [name for name in ("Cable", "Radio", "Turntable") if name in reply] == ["Radio"]
     assert "1 × Pocket Radio" in Shopper(agent).talk("something for my dad, under 500k > I'll take it")
+
+
+def test_a_list_marks_a_product_whose_every_size_is_sold_out(shop, agent):
+    publish(shop, "Name,Size,Price,Stock\nFlak Helmet,S,$4,0\nFlak Helmet,M,$4,0\nAero Helmet,S,$6,1\n")
+    assert "1. Flak Helmet: $4.00, out of stock\n2. Aero" in Shopper(agent).talk("cheapest helmet")
+
+
+def test_a_list_quotes_a_price_that_is_only_text(shop, agent):
+    publish(shop, "Name,Size,Price\nSuit,S,Ask us\nSuit,M,Ask us\nTie,S,$6\nBelt,S,$7\nCap,S,$8\n")
+    assert "Suit: Ask us" in Shopper(agent).talk("what do you sell?")
+
+
+def test_a_wheelset_is_a_wheel_but_a_headset_is_no_head(shop, agent):
+    publish(shop, "Name,Price\nTrack Wheelset,$130\nPro Wheel,$160\nHeadset,$5\nShower Head,$9\n")
+    assert "1. Track Wheelset" in Shopper(agent).talk("cheapest wheel")
+    assert "1. Shower Head" in Shopper(agent).talk("cheapest head")
 
 
 def test_a_colour_is_understood_in_the_other_language(shop, agent):

@@ -11,16 +11,23 @@ from agents.policy.presets import CUSTOMER_SERVICE
 from agents.store.terms import BankAccount, DiscountCode, ShippingRule
 from tests.catalogues import publish
 
-GOODS = """Name,Price,Stock
-Stone Mug,120.000 ₫,500
-Memory Card,90.000 ₫,500
-Loa Sóng Xanh,590.000 ₫,500
+GOODS = """Name,Price,Stock,Description
+Stone Mug,120.000 ₫,500,
+Memory Card,90.000 ₫,500,
+Loa Sóng Xanh,590.000 ₫,500,
+Braided Aux Cable,79.000 ₫,500,"Dây âm thanh 3,5 mm."
 """
 MUGS, LOA = "order 2 Stone Mugs", "cho mình 1 loa sóng xanh"
 PHONE, HOME = "0912345678", "12 Lê Lợi, Quận 1, TP.HCM"
 LAN = f"Lan, {PHONE}, {HOME}"
 ALL = ("“Lan”", f"“{PHONE}”", f"“{HOME}”")
 SUMMARIES = {
+    f"cho e 2 day aux > {LAN}": ("2 × Braided Aux Cable",),
+    f"cho e 2 dây aux > {LAN}": ("2 × Braided Aux Cable",),
+    f"also an aux cable please > {LAN}": ("1 × Braided Aux Cable",),
+    f"{MUGS} > also an aux cable please > {LAN}": ("2 × Stone Mug, 1 × Braided Aux Cable",),
+    f"{MUGS} > {LAN} > also an aux cable please": ("2 × Stone Mug, 1 × Braided Aux Cable",),
+    f"{MUGS} > {LAN} > yes > also an aux cable please": ("order: 1 × Braided Aux Cable",),
     f"{LOA} > {LAN}": ALL,
     f"{LOA} > Lan {PHONE} {HOME} nhé": ALL,
     f"{LOA} > Lan - {PHONE} - {HOME}": ALL,
@@ -64,6 +71,8 @@ SUMMARIES = {
     f"{MUGS}, code WELCOME10 > {LAN} > yes > {MUGS}": (*ALL, "Total: 260.000"),
 }
 QUESTIONS = {
+    "aux cable > Yes, that one": "To place the order",
+    "aux cable > ok": "anything else",
     MUGS: "send me: the recipient's name, a phone number, the delivery address.",
     f"{MUGS} > {PHONE}": "send me: the recipient's name, the delivery address.",
     f"{MUGS} > hmm": "send me: the recipient's name, a phone number, the delivery address.",

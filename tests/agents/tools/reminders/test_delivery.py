@@ -49,9 +49,7 @@ def test_it_arrives_on_time_in_the_shops_zone_without_a_model(remind, shop, cloc
     tick(), tick()
     assert delivered(reminder) == ["Reminder: Water the plants"]
     assert (reminder.status, reminder.due_at, len(model.requests)) == ("active", at("2026-06-03T01:00Z"), 2)
-    assert told(reminder) == [
-        f"Reminder {reminder.pk} came due on Tuesday 2 June 2026, 13:00 (Pacific/Auckland)."
-    ]
+    assert told(reminder) == [f"Reminder {reminder.pk} came due on Tuesday 2 June 2026, 13:00 (GMT+12)."]
     assert verify_chain(reminder.conversation.chain).valid
     listed = caller().get("/api/v1/agents/tea-house-support/messages?conversation=c1&customer=ann").json()
     assert (listed[-1]["text"], listed[-1]["reply"]) == (None, "Reminder: Water the plants")
@@ -70,7 +68,7 @@ def test_after_three_days_down_one_comes_late_and_the_misses_show(remind, use, c
     tick(), tick()
 
     assert delivered(reminder) == [
-        "Nhắc bạn: Uống trà\nXin lỗi vì nhắc trễ. Giờ hẹn là 10:00 Thứ Tư, 03/06/2026 (Asia/Ho_Chi_Minh).\n"
+        "Nhắc bạn: Uống trà\nXin lỗi vì nhắc trễ. Giờ hẹn là 10:00 Thứ Tư, 03/06/2026 (GMT+7).\n"
         "Số lần bị lỡ trước đó: 2."
     ]
     assert reminder.due_at == at("2026-06-04T03:00Z")

@@ -23,11 +23,11 @@ def texts(said):
 
 def test_the_model_is_told_the_time_and_the_user_the_next_local_time(use, clock, model, rule):
     once = use("create", reminder_text="Tea", run_at="in 10 minutes")
-    assert once.reply == "Right.\n\nYour reminder is set for Monday 1 June 2026, 09:10 (Asia/Ho_Chi_Minh)."
+    assert once.reply == "Right.\n\nYour reminder is set for Monday 1 June 2026, 09:10 (GMT+7)."
     clock.skip(minutes=7)
     daily = use("create", words="Nhắc mình nhé", text="Trà", cronExpr="0 8 * * *", timezone="Asia/Tokyo")
-    assert daily.reply.endswith("Đã đặt lời nhắc lặp lại, lần đầu vào 08:00 Thứ Ba, 02/06/2026 (Asia/Tokyo).")
-    assert daily.results[0].summary.endswith("08:00 (Asia/Tokyo). It repeats at 08:00 every day.")
+    assert daily.reply.endswith("Đã đặt lời nhắc lặp lại, lần đầu vào 08:00 Thứ Ba, 02/06/2026 (GMT+9).")
+    assert daily.results[0].summary.endswith("08:00 (GMT+9). It repeats at 08:00 every day.")
 
     instructions, *_, request = (each["content"] for each in model.requests[2].body["messages"])
     assert instructions.endswith("Local time: Monday 2026-06-01 09:07, Asia/Ho_Chi_Minh")
