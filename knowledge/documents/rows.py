@@ -25,8 +25,8 @@ def looks_like_header(row: Row) -> bool:
 
 def row_lines(header_rows: Sequence[Row], rows: Sequence[Row]) -> list[str]:
     """Return a line for each row. A row that is one merged cell labels those under it."""
-    if not rows:
-        header_rows, rows = [], header_rows
+    if all(map(_is_merged, rows)):  # No row would carry the header's words.
+        header_rows, rows = [], [*header_rows, *rows]
     width = max(map(len, [*header_rows, *rows]), default=0)
     columns = zip(*([*row, *[""] * (width - len(row))] for row in header_rows), strict=True)
     names = [" ".join(dict.fromkeys(filter(None, column))) for column in columns] or [""] * width

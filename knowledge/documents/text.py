@@ -50,6 +50,18 @@ def read_markdown(text: str) -> Document:
     return replace(document, title=document.title or clean(title[1] if title else "")[:MAX_HEADING])
 
 
+def _as_footnotes(text: str) -> str:
+    """Write plain text's "[1]" as Markdown's, where one line starts with it and a word above is marked so."""
+    starts = Counter(re.findall(r"^\[(\d{1,3})\] ", text, re.M))
+    notes = {number for number in re.findall(r"\S\[(\d{1,3})\]", text) if starts[number] == 1}
+    return re.sub(
+        r"(^)?\[(\d{1,3})\]",
+        lambda mark: f"[^{mark[2]}]" + ":" * (mark[1] is not None) if mark[2] in notes else mark[0],
+        text,
+        flags=re.M,
+    )
+
+
 def _with_footnotes_placed(text: str) -> str:
     notes = {name: clean(note) for name, note in _FOOTNOTE.findall(text)}
     return _FOOTNOTE_MARK.sub(
@@ -86,18 +98,20 @@ def read_text(text: str) -> Document:
     """Read plain text, whose headings are underlined, numbered, in capitals or alone above a paragraph."""
     if _MARKDOWN.search(text := _with_plain_line_ends(text)):
         return read_markdown(text)
-    builder, lines = DocumentBuilder(), ["", *_paragraphs(_with_tabbed_tables(text)), "", ""]
+    text = _with_tabbed_tables(_with_footnotes_placed(_as_footnotes(text)))
+    builder, lines = DocumentBuilder(), ["", *_paragraphs(text), "", ""]
     for at, line in enumerate(lines[:-2]):
         if not line or _UNDERLINE.fullmatch(line):
             continue
         before, after = lines[at - 1] or lines[at - 2], lines[at + 1] or lines[at + 2]
         is_label = not lines[at - 1] and len(line.split()) <= 8 and not re.search(r"\d|:", line)
-        is_label &= after.endswith((".", ":")) or headings.is_list_item(after) or "; " in after or at == 1
+        is_body = after.endswith((".", ".)", ":")) or "; " in after or len(after) >= WRAPPED_LENGTH
+        is_label &= is_body or headings.is_list_item(after) or at == 1
         is_label &= not (headings.is_list_item(line) and headings.is_list_item(after))
         if _UNDERLINE.fullmatch(lines[at + 1]) and headings.may_be_heading(line):
             builder.heading(-2 if "=" in after else -1, line)
         elif headings.reads_as_heading(line, before, after) or (is_label and headings.may_be_heading(line)):
-            is_title = at == 1 and not lines[2] and not after.endswith((".", "]")) and is_label
+            is_title = at == 1 and not lines[2] and not after.endswith((".", ".)")) and is_label
             builder.heading(-3 if is_title else headings.depth(line) + line.endswith("?"), line)
         else:
             builder.paragraph(line)

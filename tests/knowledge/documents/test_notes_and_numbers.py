@@ -35,8 +35,13 @@ def footnoted(canvas):
             "<h2>Returns</h2><p>Within 30 days.<sup><a href=#n>[1]</a></sup><h2>Payment</h2>"
             "<p>We take cash for any order.<ol><li id=n><p>Sale items: only 14. <a href=#r>↑</a></ol>",
         ),
+        (
+            "a.txt",
+            "Returns\n\nWithin 30 days.[1]\n\nPayment\n\nWe take cash for any order.\n\n"
+            "[1] Sale items: only 14.",
+        ),
     ],
-    ids=["pdf", "markdown", "html"],
+    ids=["pdf", "markdown", "html", "text"],
 )
 def test_a_footnote_stays_with_the_rule_that_it_limits(name, data):
     assert shown(data, name) == [
@@ -123,6 +128,16 @@ def test_a_heading_whose_number_stands_apart_is_no_table_row():
             write(canvas, "Ask us.", x=212, y=y - 24)
 
     assert [title for title, _ in shown(drawn_pdf(draw), "a.pdf")] == ["1 Returns", "2 Repairs"]
+
+
+def test_a_plain_heading_needs_no_full_stop_under_it():
+    text = "Welcome.\n\nWarranty\n\nEvery speaker has a warranty of 24 months from its delivery ✅"
+    assert [title for title, _ in shown(text, "a.txt")] == ["", "Warranty"]
+
+
+def test_a_header_above_only_merged_rows_is_kept():
+    table = "<table><tr><th>Returns<th>2025<tr><td colspan=2>Free for a month.</table>"
+    assert shown(table, "a.html") == [("", "Returns: 2025\nFree for a month.")]
 
 
 TABLE = "  Area      Fee\n  --------- ------\n  Da Nang   35,000\n"
