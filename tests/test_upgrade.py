@@ -175,7 +175,8 @@ def test_orders_receipts_knowledge_and_waiting_requests_survive_an_upgrade(relea
     assert (found["ranked"][0], found["confident"]) == ("POT-1", True)
 
     with operating(upgraded, released.password, released.api_key) as operator:
-        assert operator.orders() == released.orders
+        columns = released.orders[0].keys()  # Later ones come after them.
+        assert [dict([*row.items()][: len(columns)]) for row in operator.orders()] == released.orders
         assert order_values(operator.orders()) == [PLACED]
 
         [approval] = operator.waiting_approvals()

@@ -11,7 +11,8 @@ from agents.models import Principal
 from agents.policy.rules import Mode, ToolRule
 from audit.models import Receipt
 
-STORE = {"search_products", "get_order", "create_order", "cancel_order"}
+ORDERING = {"create_order", "change_order", "cancel_order", "request_return"}
+STORE = {"search_products", "get_order", "quote_order", *ORDERING}
 CUSTOMERS = {"search_knowledge", "search_memory", "remember", *STORE}
 RECEIPTS = {"ar_query_receipts", "ar_verify_chain"}
 
@@ -23,7 +24,7 @@ def test_the_tools_are_the_business_and_receipt_tools_that_policy_offers_this_pr
     assert {*offered} == CUSTOMERS | RECEIPTS
     assert {*ann.tools()} == {*staff.tools(**{"Keepword-Customer": "ann"})} == {*offered} - RECEIPTS
     changing = {name for name, tool in offered.items() if not tool["annotations"]["readOnlyHint"]}
-    assert changing == {"remember", "create_order", "cancel_order"}
+    assert changing == {"remember", *ORDERING}
     assert {"items", "idempotency_key"} <= {*offered["create_order"]["inputSchema"]["properties"]}
 
     opened = ToolRule(open_to_customers=True)
