@@ -17,7 +17,7 @@ Data = dict[str, Any]
 
 _PICTURE_COLUMN = re.compile(r"\b(?:images?|img|photos?|pictures?|thumbnails?|hinh|anh)\b")
 _CODE_COLUMN = re.compile(r"id|handle|slug|(?:variant )?barcode")
-_PICTURE_FILE = re.compile(r"\S\.(?:jpe?g|png|gif|webp|avif)\b", re.IGNORECASE)
+_PICTURE_FILE = re.compile(r"\S\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
 
 
 def compact(tool: str, result: Data) -> Data:

@@ -7,8 +7,11 @@ from agents.store.compact import is_noise
 from knowledge.layouts.entries import Entry, Variant
 from knowledge.tables.cells import fold
 
-# The first of a list. It has no user name, which could pass for the host.
-_ADDRESS = re.compile(r"(https?://[\w.:-]{1,260}(?:[/?][^\s<>\"\\]{0,700}?)?)(?:$|[,;|]?\s|[,;|]https?:)")
+# The first of a list. It has no user name, which could pass for the host. The demo's pictures are our own.
+_ADDRESS = re.compile(
+    r"(https?://[\w.:-]{1,260}(?:[/?][^\s<>\"\\]{0,700}?)?|/static/demo/\w+\.svg)"
+    r"(?:$|[,;|]?\s|[,;|]https?:)"
+)
 _LINK_COLUMN = re.compile(
     r"(?:(?:product|external|page|shop|store) )?(?:url|link|permalink|page|website)(?: san pham)?"
     r"|(?:duong dan|lien ket)(?: san pham)?|url (?:ben )?ngoai"

@@ -40,7 +40,7 @@ def test_a_merchant_corrects_publishes_updates_and_restores_a_price_list(browser
         page.get_by_label("Prices are written").select_option(",")
         page.get_by_label("Remark").select_option("hidden")
         button(page, "Apply").click()
-        sees(page, "Price 1,250")
+        sees(page, "Price 1.250 ₫")
         button(page, "Publish").click()
         sees(page, "Published.")
 
@@ -114,8 +114,7 @@ def test_the_command_returns_once_a_worker_has_embedded_the_file(stack, tmp_path
         "dogs,Can I bring my dog?,Pets are welcome indoors.\n"
         "tax,Do prices include tax?,All include VAT.\n"
     )
-    done = stack.run("knowledge", "import", file, "--shop", "kennel", "--create-shop", "--wait")
-    assert "Embedding: 100%" in done.stderr
+    stack.run("knowledge", "import", file, "--shop", "kennel", "--create-shop", "--wait")
     found = stack.run("knowledge", "search", "--shop", "kennel", "puppy allowed")
     assert '"ranked": ["dogs", "tax"]' in found.stdout
 

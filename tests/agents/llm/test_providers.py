@@ -50,6 +50,7 @@ def only(*vendors):
 
 
 def test_a_sale_goes_through_search_order_approval_and_reply(vendor, teas, say, rule, shop):
+    vendor.context = 16_384  # What the manual asks of Ollama.
     rule(tools={"create_order": ToolRule(mode=Mode.ASK_CUSTOMER)})
     rule(of=None, tools={"create_order": ToolRule(mode=Mode.ASK_STAFF)})
     vendor.script = [
@@ -108,6 +109,7 @@ def test_a_call_that_waited_for_approval_goes_back_with_its_reasoning(vendor, te
 
 
 def test_the_model_can_change_in_mid_conversation(vendor, teas, say, settings):
+    vendor.context = 16_384  # What the manual asks of Ollama.
     ours = settings.MODEL, settings.MODEL_URL
     for other in ("anthropic", "deepseek", "openai-responses"):
         with ModelServer(other) as before:
