@@ -27,6 +27,7 @@ LEAST_PRICE = {"VND": 500, "IDR": 100, "LAK": 100}
 """Below these, a number means thousands or is in another currency."""
 DONG_SIZED = 10_000
 _LARGE_UNITS = {"USD", "EUR", "GBP", "CHF", "AUD", "CAD", "NZD", "SGD", "MYR", "BRL", "AED"}
+_TWO_DECIMALS = re.compile(r"\d\.\d\d\Z")
 _CENTS = re.compile(r"\d[.,]\d\d?\Z")
 
 
@@ -66,19 +67,32 @@ def adopted(currency: str) -> str:
 
 
 def without_misfits(entries: Sequence[Entry], currency: str) -> tuple[Sequence[Entry], str]:
-    """Keep as text the prices that cannot be in the shop's currency. Also returns what to ask about them."""
-    if not (misfits := _misfits(_priced(entries), currency)):
+    """Keep prices from being read in a currency that they cannot be in. Also returns what to ask about them.
+
+    A whole file of prices such as 128.00 is taken for dollars, as a first catalogue is. Others stay as text.
+    """
+    priced = _priced(entries)
+    if not (misfits := _misfits(priced, currency)):
         return entries, ""
-    ids = set(map(id, misfits))
+    ids, example = set(map(id, misfits)), quoted(misfits[0].price_text)
+    are_dollars = (
+        not has_cents(currency)
+        and len(misfits) == len(priced)
+        and any(_TWO_DECIMALS.search(each.price_text) for each in misfits)
+    )
+
+    def corrected(variant: Variant) -> Variant:
+        return replace(variant, currency="USD") if are_dollars else replace(variant, price=None, sale=None)
 
     def checked(entry: Entry) -> Entry:
-        variants = tuple(
-            replace(each, price=None, sale=None) if id(each) in ids else each for each in entry.variants
-        )
+        variants = tuple(corrected(each) if id(each) in ids else each for each in entry.variants)
         return entry if variants == entry.variants else entry.model_copy(update={"variants": variants})
 
     return [*map(checked, entries)], N_(
-        f"Prices such as {quoted(misfits[0].price_text)} name no currency, and do not look like {currency}. "
+        f"Prices such as {example} name no currency, and do not look like {currency}. "
+        "They are taken as US dollars until you name their currency."
+        if are_dollars
+        else f"Prices such as {example} name no currency, and do not look like {currency}. "
         "They cannot be ordered until you name their currency. If they are in thousands, write them like 45k."
     )
 

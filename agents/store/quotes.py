@@ -117,8 +117,8 @@ def shipping_for(shop: Shop, terms: Terms, address: str, priced: Quote) -> Shipp
     if not address and any(rule.regions for rule in terms.shipping):
         return Shipping(is_extra=True)
     rule = delivery.require_rule(address, terms.shipping)
-    if rule.fee or rule.free_from:
-        _require_shop_currency(shop, priced.currency)
+    if (rule.fee or rule.free_from) and priced.currency != shop.currency:  # The two cannot be added.
+        return Shipping(is_extra=True)
     if rule.free_from is not None and priced.goods >= rule.free_from:
         return Shipping(Decimal(0))
     return Shipping(rule.fee, is_extra=rule.fee is None)
@@ -141,8 +141,8 @@ def _usable_code(
         raise unusable_code("That discount code has expired.")
     if code.max_uses and uses_of(shop, code) >= code.max_uses:
         raise unusable_code("That discount code has been used up.")
-    if code.amount or code.minimum:
-        _require_shop_currency(shop, priced.currency)
+    if (code.amount or code.minimum) and priced.currency != shop.currency:
+        raise unusable_code("That discount code is for goods in another currency.")
     if priced.subtotal < code.minimum:
         least = money(code.minimum, priced.currency)
         raise unusable_code(
@@ -182,9 +182,3 @@ def _chosen_first(ways: tuple[PaymentMethod, ...], chosen: PaymentMethod | None)
         obstacle = Obstacle(problem=Problem.PAYMENT, ways_to_pay=ways)
         raise Declined(f"This order cannot be paid that way here. {advice}", obstacle)
     return tuple(sorted(ways, key=lambda each: each != chosen))
-
-
-def _require_shop_currency(shop: Shop, currency: str) -> None:
-    if currency != shop.currency:
-        message = "These goods and the shop's fees are in different currencies, so only staff can sell them."
-        raise Declined(message, Obstacle(problem=Problem.CURRENCY))

@@ -56,13 +56,13 @@ def test_an_older_shop_keeps_no_currency_and_is_asked_for_one(shop, signed_in):
 @pytest.mark.parametrize(
     ("currency", "price", "is_kept"),
     [
-        ("VND", "128.00", False),
+        ("VND", "45.5", False),
         ("VND", "199", False),
         ("VND", "690000.00", True),
         ("VND", "$128.00", True),
         ("USD", "690000", False),
         ("USD", "1299", True),
-        ("JPY", "128.00", False),
+        ("JPY", "12.5", False),
         ("JPY", "128", True),
     ],
 )
@@ -70,6 +70,15 @@ def test_a_price_that_cannot_be_in_the_shops_currency_is_not_sold(shop, set_term
     set_terms(currency)
     version = publish(shop, f"Name,Price\nBackpack,{price}\n")
     assert (prices(shop) != [None], not version.report.currency_question) == (is_kept, is_kept)
+
+
+@pytest.mark.parametrize(("other", "currencies"), [("45", ["USD", "USD"]), ("690000", [None, ""])])
+def test_only_a_whole_file_with_cents_is_taken_for_dollars(shop, set_terms, other, currencies):
+    set_terms("VND")
+    version = publish(shop, f"Name,Price\nBackpack,128.00\nKettle,{other}\n")
+    variants = [record.entry.variants[0] for record in shop.records.order_by("title")]
+    assert [each.price and each.currency for each in variants] == currencies
+    assert ("US dollars" in version.report.currency_question) == ("USD" in currencies)
 
 
 def test_the_review_shows_the_guess_and_asks_about_a_later_file(db, signed_in):

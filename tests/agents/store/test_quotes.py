@@ -52,6 +52,12 @@ def test_a_quote_is_what_the_order_then_costs_and_orders_nothing(lan):
     assert costs.items() <= lan.call("create_order", **asked).data.items()
 
 
+def test_goods_in_another_currency_are_sold_without_the_shops_fee(lan, shop):
+    publish(shop, "Name,Price\nKettle,$12.50\n", "imported.csv")
+    order = lan.call("create_order", items=[{"product": "Kettle", "quantity": 2}], **LAN).data
+    assert (order["total"], order["shipping_is_extra"]) == ("$25.00", True)
+
+
 def test_without_an_address_a_quote_says_that_shipping_is_to_come(lan):
     data = lan.call("quote_order", items=items(BM=1)).data
     assert (data["total"], data["shipping_is_extra"], data["missing"]) == ("200.000 ₫", True, [*LAN])
