@@ -187,6 +187,7 @@ def test_a_gift_is_found_paid_shipped_and_returned(browser, stack, operator, mod
         expect(gifts).to_have_count(2)
         expect(gifts.filter(has_text="Saigon Pocket Radio")).to_contain_text("390.000 ₫")
         expect(customer.last.get_by_text("Saigon Pocket Radio")).to_have_count(1)
+        expect(gifts.first.locator("img")).not_to_have_js_property("naturalWidth", 0)
         customer.says(script.choice)
         customer.says(DETAILS)
         expect(customer.says(script.code_and_way)).to_contain_text("371.000 ₫")

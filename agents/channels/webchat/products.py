@@ -88,6 +88,6 @@ def _card(found: Found, voice: Voice) -> ProductCard:
         regular_price=first.regular_price if is_single else "",
         stock=stock.say(voice) if stock else "",
         is_sold_out=found.is_sold_out,
-        picture=found.picture if found.picture.startswith("https://") else "",
+        picture=found.picture if found.picture.startswith(("https://", "/")) else "",
         link=found.link,
     )
