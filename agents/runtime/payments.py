@@ -18,10 +18,9 @@ from console import live
 from console.changes import SYSTEM, Actor, announce
 from console.errors import Refusal
 from console.text import N_
-from knowledge.money import decimal_places, money
+from knowledge.money import MAX_PRICE, decimal_places, money
 
 STAFF = "staff"
-MAX_AMOUNT = 10**12
 MAX_KEY = 100
 EXPIRED_AT_ONCE = 100
 
@@ -43,8 +42,8 @@ class News(Phrases):
 
 def check_amount(order: Order, amount: Decimal) -> None:
     """Refuse an amount that cannot be paid or refunded in an order's currency."""
-    if not (amount.is_finite() and 0 < amount < MAX_AMOUNT):
-        raise Refusal(f"Enter an amount above 0 and below {MAX_AMOUNT:,}.")
+    if not (amount.is_finite() and 0 < amount < MAX_PRICE):
+        raise Refusal(f"Enter an amount above 0 and below {MAX_PRICE:,}.")
     places = max(decimal_places(each, order.currency) for each in (Decimal(0), order.total))
     if amount != round(amount, places):
         raise Refusal("That amount has more decimals than the order's currency. Check it.")

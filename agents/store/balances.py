@@ -8,7 +8,7 @@ from agents.models import Order, OrderEvent, Payment
 from agents.store import orders
 from agents.store.catalogue import on_sale
 from agents.store.changes import current_record
-from agents.store.quotes import uses_of
+from agents.store.quotes import is_used_up
 from agents.store.stock import Stock, move_stock, open_counts
 from agents.store.terms import DiscountCode
 from audit.models import ERASED
@@ -51,15 +51,16 @@ def unmatched_payments(shop: Shop) -> QuerySet[Payment]:
 
 
 def _has_expired(order: Order) -> bool:
+    if order.status != Order.Status.CANCELLED:
+        return False
     ending = order.events.filter(kind__in=(Kind.EXPIRED, Kind.CANCELLED)).last()
-    return order.status == Order.Status.CANCELLED and ending is not None and ending.kind == Kind.EXPIRED
+    return ending is not None and ending.kind == Kind.EXPIRED
 
 
 def _can_be_filled(order: Order) -> bool:
     if ERASED in (order.name, order.phone, order.address):
         return False
-    code = DiscountCode.model_validate(order.discount_code) if order.discount_code else None
-    if code and code.max_uses and uses_of(order.shop, code) >= code.max_uses:
+    if order.discount_code and is_used_up(order.shop, DiscountCode.model_validate(order.discount_code)):
         return False
     wanted = [(line, current_record(line)) for line in order.lines.all()]
     stock = Stock(record for _, record in wanted if record)

@@ -139,7 +139,7 @@ def _usable_code(
         raise unusable_code("That discount code is not one that can be used here.")
     if code.last_day and code.last_day < timezone.localdate(timezone=shop.zone):
         raise unusable_code("That discount code has expired.")
-    if code.max_uses and uses_of(shop, code) >= code.max_uses:
+    if is_used_up(shop, code):
         raise unusable_code("That discount code has been used up.")
     if (code.amount or code.minimum) and priced.currency != shop.currency:
         raise unusable_code("That discount code is for goods in another currency.")
@@ -151,8 +151,9 @@ def _usable_code(
     return code
 
 
-def uses_of(shop: Shop, code: DiscountCode) -> int:
-    return counted_orders(shop).filter(discount_code__code=code.code).count()
+def is_used_up(shop: Shop, code: DiscountCode) -> bool:
+    uses = counted_orders(shop).filter(discount_code__code=code.code)
+    return code.max_uses is not None and uses.count() >= code.max_uses
 
 
 def counted_orders(shop: Shop) -> QuerySet[Order]:

@@ -18,6 +18,7 @@ from console.errors import Refusal
 from console.models import Shop
 from console.text import N_
 from knowledge.currencies import zone_country
+from knowledge.money import MAX_PRICE
 from knowledge.pipeline.drafts import rebase_all
 
 MAX_RULES = 100
@@ -26,7 +27,7 @@ MAX_CODES = 200
 MAX_RETURN_DAYS = 365
 MAX_HOURS_TO_PAY = 14 * 24
 
-Amount = Annotated[Decimal, Field(ge=0, lt=10**12, decimal_places=4)]
+Amount = Annotated[Decimal, Field(ge=0, lt=MAX_PRICE, decimal_places=4)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 Detail = Literal["name", "phone", "address"]
 DETAILS: tuple[Detail, ...] = ("name", "phone", "address")

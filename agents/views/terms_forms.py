@@ -19,14 +19,13 @@ from agents.store.vietqr import BANKS
 from console.models import Shop
 from knowledge.currencies import is_too_small
 from knowledge.layouts.prices import PriceColumn
-from knowledge.money import decimal_places, money, resolve_currency
+from knowledge.money import MAX_PRICE, decimal_places, money, resolve_currency
 
 WAYS = [
     (PaymentMethod.CASH.value, _("Cash on delivery")),
     (PaymentMethod.TRANSFER.value, _("Bank transfer")),
     (PaymentMethod.CARD.value, _("Card")),
 ]
-MAX_AMOUNT = 10**12
 
 
 def read_amount(text: str, currency: str) -> Decimal | None:
@@ -42,7 +41,7 @@ def read_amount(text: str, currency: str) -> Decimal | None:
         raise forms.ValidationError(
             _("That could be two amounts. Write it in full, like 30000, or like 30k.")
         )
-    if price.amount is None or price.amount >= MAX_AMOUNT or "/" in text:
+    if price.amount is None or price.amount >= MAX_PRICE or "/" in text:
         raise forms.ValidationError(_("Write one amount, such as 30000, 30k or 4.99."))
     is_too_fine = price.amount != round(price.amount, decimal_places(Decimal(0), currency))
     if is_too_fine or resolve_currency(price.currency, currency) != currency:

@@ -10,14 +10,14 @@ from pydantic import BaseModel, Field, NaiveDatetime
 from agents.connectors.commerce.woocommerce.products import Amount
 from agents.store.quotes import Quote, unusable_code
 from agents.store.reports import Problem
-from knowledge.money import decimal_places, money
+from knowledge.money import MAX_PRICE, decimal_places, money
 
 
 class Coupon(BaseModel):
     code: str
     status: str = "publish"
     discount_type: str
-    amount: Decimal = Field(ge=0, lt=10**12)
+    amount: Decimal = Field(ge=0, lt=MAX_PRICE)
     free_shipping: bool = False
     date_expires_gmt: NaiveDatetime | None = None
     usage_count: int = 0
