@@ -23,7 +23,7 @@ from agents.models.orders import (
 from agents.models.policies import PolicyVersion
 from agents.models.reminders import Reminder
 from agents.models.skills import Skill, SkillFile, SkillSwitch
-from agents.models.turns import Call, Intervention, Reply, Step, Turn
+from agents.models.turns import Call, Intervention, Photo, Reply, Step, Turn
 
 __all__ = [
     "Agent",
@@ -51,6 +51,7 @@ __all__ = [
     "OrderLine",
     "Ownership",
     "Payment",
+    "Photo",
     "PolicyVersion",
     "Principal",
     "ReaderModel",

@@ -8,6 +8,7 @@ from uuid import uuid4
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
+from agents.base.attachments import AttachmentRecord
 from agents.base.results import UNSETTLED, CallStatus, Result
 from agents.models.conversations import DIRECT_CHANNELS, Conversation
 from audit.fields import Reference
@@ -60,6 +61,13 @@ class Turn(models.Model):
         return self.message.text_of("text")
 
     @property
+    def attachments(self) -> list[AttachmentRecord]:
+        """What came with the message, in order. An erased or damaged message has nothing."""
+        message = self.message
+        stored = message.value.get("attachments", ()) if message.is_readable else ()
+        return [*map(AttachmentRecord.model_validate, stored)]
+
+    @property
     def started_before(self) -> bool:
         return self.attempts > 1
 
@@ -74,6 +82,18 @@ class Turn(models.Model):
     @property
     def calls(self) -> list["Call"]:
         return [call for step in self.steps.all() for call in step.calls.all()]
+
+
+class Photo(models.Model):
+    """A photo that came with a message: first the channel's name for it, and once fetched, a JPEG."""
+
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="photos", db_index=False)
+    number = models.PositiveSmallIntegerField()  # Its place among the turn's attachments, from 0.
+    reference = models.TextField(blank=True)  # It may hold a token, so it is blanked once it has been used.
+    data = models.BinaryField(default=b"")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["turn", "number"], name="one_photo_per_number")]
 
 
 class Step(models.Model):

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from uuid import uuid4
@@ -13,8 +14,9 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 from pydantic import JsonValue
 
+from agents.base.attachments import MAX_ATTACHMENTS, Attachment, AttachmentKind, AttachmentRecord
 from agents.base.messages import STORED, Text
-from agents.models import Agent, Channel, Conversation, Principal, Turn
+from agents.models import Agent, Channel, Conversation, Photo, Principal, Turn
 from audit import content, ledger
 from console import live
 from console.celery import app
@@ -56,10 +58,13 @@ def accept(
     text: str,
     *,
     is_group: bool = False,
+    attachments: Sequence[Attachment] = (),
 ) -> Turn:
     """Store a message as a turn, and wake a worker. A repeated `external_id` returns its earlier turn.
 
     In a chat, what someone types in quick fragments is joined into one message, which gets one answer.
+    With attachments, the text may be blank. A turn takes the first `MAX_ATTACHMENTS`, and nothing is
+    downloaded here.
     """
     conversation = locked_conversation(agent, channel, principal, name, is_group=is_group)
     latest = conversation.turns.order_by("-id")
@@ -68,14 +73,15 @@ def accept(
         earlier = latest.filter(pk__in=latest[:MAX_WAITING], fragment_ids__contains=[external_id]).first()
     if earlier:
         return earlier
-    text = normalized("NFC", text)
-    if channel.is_chat and (joined := _join_fragment(latest.first(), external_id, text)):
+    text, attachments = normalized("NFC", text), attachments[:MAX_ATTACHMENTS]
+    if channel.is_chat and (joined := _join_fragment(latest.first(), external_id, text, attachments)):
         return joined
     if len(_waiting(conversation.pk)) >= MAX_WAITING:
         raise TooManyWaiting(
             N_(f"{MAX_WAITING} messages already wait in this conversation. Wait for a reply.")
         )
-    turn = add_turn(conversation, external_id, text)
+    turn = add_turn(conversation, external_id, text, Turn.Kind.MESSAGE, **listed(_records(attachments)))
+    _add_photos(turn, attachments)
     if channel.is_chat:
         _wait_for_fragments(turn)
     return turn
@@ -96,6 +102,12 @@ def add_turn(
     live.publish(shop_id, conversation.topic, "conversations", "overview")
     transaction.on_commit(lambda: wake(conversation.pk))
     return turn
+
+
+def listed(attachments: Sequence[AttachmentRecord]) -> dict[str, JsonValue]:
+    """Return the field in which a stored message lists its attachments, if it has any."""
+    records: list[JsonValue] = [each.model_dump(mode="json", exclude_defaults=True) for each in attachments]
+    return {"attachments": records} if records else {}
 
 
 def add_notice(conversation: Conversation, note: str, news: Text) -> None:
@@ -156,18 +168,33 @@ def _wait_for_fragments(turn: Turn) -> None:
     turn.save(update_fields=["due_at", "message", "fragment_ids"])
 
 
-def _join_fragment(latest: Turn | None, external_id: str, text: str) -> Turn | None:
+def _join_fragment(
+    latest: Turn | None, external_id: str, text: str, attachments: Sequence[Attachment]
+) -> Turn | None:
     """Append a fragment to the latest message if no worker has begun it, under the conversation's lock."""
     if latest is None or latest.attempts or latest.answered_at or latest.kind != Turn.Kind.MESSAGE:
         return None
-    if len(whole := f"{latest.text}\n{text}") > MAX_TEXT:
+    whole, earlier = "\n".join(filter(None, (latest.text, text))), latest.attachments
+    if len(whole) > MAX_TEXT or len(earlier) + len(attachments) > MAX_ATTACHMENTS:
         return None
     conversation = latest.conversation
-    latest.message = content.store(conversation.chain_id, {"text": whole})
+    records = [*earlier, *_records(attachments)]
+    latest.message = content.store(conversation.chain_id, {"text": whole, **listed(records)})
+    _add_photos(latest, attachments, len(earlier))
     latest.fragment_ids.append(external_id)
     _wait_for_fragments(latest)
     live.publish(conversation.principal.shop_id, conversation.topic)
     return latest
+
+
+def _records(attachments: Sequence[Attachment]) -> list[AttachmentRecord]:
+    return [AttachmentRecord(kind=each.kind) for each in attachments]
+
+
+def _add_photos(turn: Turn, attachments: Sequence[Attachment], first_number: int = 0) -> None:
+    for number, each in enumerate(attachments, first_number):
+        if each.kind is AttachmentKind.PHOTO:
+            insert(Photo(turn=turn, number=number, reference=each.reference))
 
 
 @Prepared
