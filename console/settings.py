@@ -81,6 +81,7 @@ SILENCED_SYSTEM_CHECKS = [
 
 INSTALLED_APPS = [
     "console",
+    "console.alerts",
     "audit",
     "knowledge",
     "agents",

@@ -1,0 +1,1 @@
+"""Events that need attention, and the outbox that sends them to people and programs."""

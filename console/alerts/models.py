@@ -1,0 +1,81 @@
+"""Events, and the outbox of their sends."""
+
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from console.models import Shop
+
+
+class Kind(models.TextChoices):
+    HANDOFF = "handoff", _("A customer needs a person")
+    APPROVAL = "approval", _("A request needs approval")
+    ORDER = "order", _("A new order")
+    PROBLEM = "problem", _("A new problem")
+    BROKEN_CHAIN = "broken_chain", _("A broken receipt chain")
+
+
+class Event(models.Model):
+    """Something that happened in a shop, or without a shop in the installation.
+
+    It holds ids and a link, never anybody's words or name: it goes to outside services, and is not erased.
+    """
+
+    uuid = models.UUIDField(default=uuid4, editable=False)  # What receivers know it by.
+    shop = models.ForeignKey(Shop, models.CASCADE, null=True, related_name="+")
+    kind = models.CharField(max_length=20, choices=Kind)
+    key = models.CharField(max_length=200)
+    repeat = models.PositiveSmallIntegerField(default=0)  # How many times it had been raised before.
+    data = models.JSONField(default=dict)
+    link = models.TextField()  # A path in the console.
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    is_routed = models.BooleanField(default=False)  # Whether its sends have been made.
+    repeat_at = models.DateTimeField(null=True)  # When it is raised again, if it still waits.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["shop", "kind", "key", "repeat"], name="one_event_per_key", nulls_distinct=False
+            )
+        ]
+        indexes = [
+            models.Index(fields=["id"], condition=Q(is_routed=False), name="unrouted_events"),
+            models.Index(fields=["repeat_at"], condition=Q(repeat_at__isnull=False), name="repeating_events"),
+        ]
+
+    @property
+    def url(self) -> str:
+        return f"{settings.PUBLIC_URL}{self.link}"
+
+
+class SendState(models.TextChoices):
+    WAITING = "waiting"
+    SENT = "sent"
+    FAILED = "failed"
+
+
+class Send(models.Model):
+    """One event on its way to one destination."""
+
+    event = models.ForeignKey(Event, models.CASCADE, related_name="sends")
+    way = models.CharField(max_length=20)
+    destination = models.BigIntegerField()  # The id of a row that the way knows.
+    state = models.CharField(max_length=10, choices=SendState, default=SendState.WAITING)
+    due_at = models.DateTimeField(default=timezone.now)
+    claimed_until = models.DateTimeField(null=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    tried_at = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)  # Why the last attempt failed.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["event", "way", "destination"], name="one_send_per_destination")
+        ]
+        indexes = [
+            models.Index(fields=["due_at"], condition=Q(state="waiting"), name="waiting_sends"),
+            models.Index(fields=["way", "destination", "tried_at"], name="sends_by_destination"),
+        ]
