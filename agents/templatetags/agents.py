@@ -32,6 +32,7 @@ from agents.policy.decisions import MODE_LABELS
 from agents.policy.rules import Mode
 from agents.runtime.approvals import RESUMED
 from agents.runtime.direct_calls import DIRECT
+from agents.runtime.handoff_summary import summary_of as handoff_summary
 from agents.sandbox.monitoring import SAMPLES
 from agents.store.order_reports import payment_state
 from agents.store.reports import PaymentState
@@ -68,6 +69,7 @@ HEADROOM = 1.3  # So that a steady reading does not look like one at its limit.
 
 register = template.Library()
 register.filter("money", money)
+register.simple_tag(handoff_summary, name="handoff_summary")
 
 
 @register.filter
@@ -153,6 +155,14 @@ def summary_of(call: Call) -> str:
     if approval and summary.endswith(quoted := f" {approval.wording}"):
         return f"{localize(summary.removesuffix(quoted))} {approval.shown_wording}"
     return localize(summary)
+
+
+@register.filter
+def gist_of(call: Call) -> str:
+    """Return what a call asked approval for, or else the latest that is known of its result."""
+    if approval := getattr(call, "requested_approval", None):
+        return str(approval.shown_wording)
+    return localize(result.summary) if (result := call.latest_result) else call.tool
 
 
 @register.simple_tag
