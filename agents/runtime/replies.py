@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from agents.base.messages import Message, Text
+from django.utils import timezone
+
+from agents.base.messages import Message, Moment, Text
 from agents.base.notices import Notice
 from agents.base.results import NO_EFFECT, CallStatus, Result
 from agents.base.voice import Voice
 from agents.grounding.cases import FindingKind
 from agents.llm.base import ROUTER
-from agents.models import Approval, Call, Step, Turn
+from agents.models import Approval, Call, Conversation, Step, Turn
 from agents.models.approvals import approvals_of, approvers_in_chat
 from agents.models.voices import voice_of
 from agents.runtime import amendments, approvals, deliveries, repeats
@@ -25,6 +27,7 @@ from agents.runtime.outcomes import (
 )
 from agents.runtime.permissions import offered_tools
 from agents.store.reports import Obstacle, Problem
+from agents.store.terms import terms_of
 from agents.tools import find_tool
 
 # A full stop after one letter, a list's number or a capital's abbreviation ends no sentence.
@@ -171,13 +174,14 @@ def _own_lines(turn: Turn, voice: Voice, *, beside_model: bool = False) -> OwnLi
     """
     related = ("step", "outcome__response", "approval")
     calls = list(Call.objects.filter(step__turn=turn).select_related(*related))
-    lines = OwnLines([], [])
+    lines, needs_staff = OwnLines([], []), False
     for call in calls:
         tool, result = find_tool(call.tool, turn.conversation.agent), call.result
         is_approved = bool(approvals_of(call))
         if not (tool and tool.changes and result) or result.approval:
             continue
         is_done = bool(call.intent_id) and result.status is CallStatus.SUCCEEDED
+        needs_staff |= is_done and tool.waits_for_staff
         is_shown = is_done and not tool.is_told_by_model and call.step.model != ROUTER
         if beside_model and not (tool.is_business and (is_approved or is_shown)):
             continue
@@ -197,7 +201,24 @@ def _own_lines(turn: Turn, voice: Voice, *, beside_model: bool = False) -> OwnLi
     for_staff = turn.conversation.approvals.exclude(approver__in=approvers_in_chat(turn.conversation))
     if new_requests := for_staff.filter(pk__in=awaited):
         lines.after.append(Notice.ASKED_STAFF.say(voice, request=_describe(new_requests, voice)))
+    if needs_staff or new_requests or _was_handed_off_by(calls, turn):
+        lines.after.extend(_closed_notice(turn.conversation, voice))
     return lines
+
+
+def _was_handed_off_by(calls: Sequence[Call], turn: Turn) -> bool:
+    """Whether a call of this turn asked for a person by the way, as cancelling a paid order does."""
+    since = turn.conversation.handed_off_at
+    return bool(since and since >= turn.received_at and any(call.intent_id for call in calls))
+
+
+def _closed_notice(conversation: Conversation, voice: Voice) -> Iterator[str]:
+    """Tell a customer who waits for a person when the shop opens, if its hours say that it is closed."""
+    if conversation.taken_by or conversation.principal.is_staff:
+        return
+    shop = conversation.agent.shop
+    if opens := terms_of(shop).next_opening(timezone.localtime(timezone=shop.zone)):
+        yield Notice.CLOSED.say(voice, time=Moment(at=opens, zone=shop.time_zone))
 
 
 def _without_lone_failure(facts: list[str], voice: Voice) -> list[str]:

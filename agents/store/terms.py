@@ -1,7 +1,7 @@
 """A shop's terms of sale: delivery, shipping fees, discount codes, ways to pay, returns and opening hours."""
 
 import hashlib
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
@@ -105,6 +105,25 @@ class Terms(BaseModel, frozen=True):
             return True
         before = self.hours.get((local.weekday() - 1) % 7)
         return bool(before and now < before[1] <= before[0])
+
+    def next_opening(self, local: datetime) -> datetime | None:
+        """Return when a closed shop opens, in `local`'s zone. None if it is open, or has given no hours."""
+        if self.is_open(local):
+            return None
+        # Two weeks, since the clocks may go forward over all of a week's hours.
+        days = (local.date() + timedelta(days=ahead) for ahead in range(15))
+        starts = (datetime.combine(day, each[0]) for day in days if (each := self.hours.get(day.weekday())))
+        instants = (at for start in starts for at in _instants(start, local.tzinfo))
+        return next((at for at in instants if at.timestamp() > local.timestamp() and self.is_open(at)), None)
+
+
+def _instants(clock: datetime, zone: tzinfo | None) -> list[datetime]:
+    """Return when a zone's clocks show a time, which may be twice. If they skip it, return when they do."""
+    first, second = (
+        clock.replace(tzinfo=zone, fold=fold).astimezone(UTC).astimezone(zone) for fold in (0, 1)
+    )
+    is_skipped = first.replace(tzinfo=None) != clock
+    return _instants(clock + timedelta(minutes=1), zone) if is_skipped else [first, second]
 
 
 def terms_of(shop: Shop) -> Terms:

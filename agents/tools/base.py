@@ -114,6 +114,8 @@ class Tool(ABC, Generic[Arguments]):
     """Whether its results are one person's own, so it is not used where a group would read them."""
     is_told_by_model: bool = False
     """Whether its confirmation has no figure to get right, so that a model's own words take its place."""
+    waits_for_staff: bool = False
+    """Whether its success leaves the customer waiting for a person at the shop."""
     is_repeatable: bool = False
     """Whether doing it again does no harm, as with restarting a device."""
     figures: ClassVar[dict[str, type]] = {}

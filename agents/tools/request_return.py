@@ -43,6 +43,7 @@ class _RequestReturnBase(Tool[Arguments]):
     changes = True
     for_customers = True
     is_personal = True
+    waits_for_staff = True
     figures = proposals.FIGURES
 
     def confirmation(self, result: Result) -> Text:

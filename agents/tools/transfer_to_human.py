@@ -32,13 +32,14 @@ class TransferToHuman(Tool[Transfer]):
     changes = True
     for_customers = True
     is_told_by_model = True
+    waits_for_staff = True
 
     def run(self, context: Context, arguments: Transfer) -> Result:
         with context.fenced():
             ask_for_a_person(context.conversation)
         summary = N_(
-            "Transferred to the shop's inbox. Nobody is alerted and nobody has joined yet, so promise no "
-            "reply or time. Staff who open it can write here."
+            "Transferred to the shop's inbox. Nobody has joined yet, so promise no reply or time of your "
+            "own. Staff who open it can write here."
         )
         return Result.succeeded(summary)
 
@@ -53,6 +54,7 @@ class TransferToHuman(Tool[Transfer]):
 def ask_for_a_person(conversation: Conversation) -> None:
     """Put a conversation in the Inbox. The agent goes on answering until someone takes over."""
     Conversation.objects.filter(pk=conversation.pk, handed_off_at=None).update(handed_off_at=timezone.now())
+    conversation.refresh_from_db(fields=["handed_off_at"])
     live.publish(conversation.agent.shop_id, conversation.topic, "inbox", "overview", "conversations")
 
 

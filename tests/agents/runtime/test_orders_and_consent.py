@@ -396,7 +396,7 @@ def test_asking_for_a_person_promises_only_the_inbox(say):
     said = say("I want to talk to a person")
 
     assert "Nobody has joined yet" in said.reply
-    assert "Nobody is alerted" in said.results[0].summary
+    assert "promise no reply or time" in said.results[0].summary
     assert said.turn.conversation.handed_off_at
 
 
