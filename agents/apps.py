@@ -12,6 +12,7 @@ class AgentsConfig(AppConfig):
         from agents.base.catalogues import language_codes, own_name
         from agents.channels.persistent import persistent_channels
         from agents.connectors.commerce import source as store_source
+        from agents.models.events import approval_waits, handoff_waits
         from agents.ops import metrics, people, system_status
         from agents.ops.offboarding import end_access
         from agents.runtime import deliveries
@@ -20,6 +21,8 @@ class AgentsConfig(AppConfig):
         from agents.store.stock import follow_version
         from agents.tools.exec import STAFF_SCRIPT_REWRITERS
         from audit.people import ID_LOOKUPS, NAME_LOOKUPS
+        from console.alerts.events import WAIT_CHECKS
+        from console.alerts.models import Kind
         from console.embedded.stack import SANDBOX_SERVERS
         from console.forms import CHAT_LANGUAGES
         from console.members import OFFBOARDING
@@ -32,6 +35,7 @@ class AgentsConfig(AppConfig):
         deliveries.CHANNELS.update(persistent_channels())
         lazy_name = lazy(own_name, str)  # A locale is slow to load, and only the settings page needs these.
         CHAT_LANGUAGES.update({code: lazy_name(code) for code in language_codes()})
+        WAIT_CHECKS.update({Kind.HANDOFF: handoff_waits, Kind.APPROVAL: approval_waits})
         OFFBOARDING.append(end_access)
         sources.register(store_source.KIND, store_source.PAGES_KIND)
         PUBLISH_HOOKS.append(follow_version)

@@ -1,6 +1,7 @@
 """Records which of a shop's chains were found broken, so that every page can say so."""
 
 from collections.abc import Collection, Iterable, Mapping
+from uuid import uuid4
 
 from django.db import transaction
 from django.urls import reverse
@@ -9,6 +10,8 @@ from audit import seals
 from audit.models import SealingState
 from audit.protocol.checkpoints import Head
 from console import live, problems
+from console.alerts import events
+from console.alerts.models import Kind
 from console.models import Shop
 from console.text import N_
 
@@ -40,6 +43,7 @@ def update(
     for head in seals.furthest(each for each in heads if each.chain_id in broken):
         if (pair := [head.sequence, head.receipt_hash]) not in kept.setdefault(head.chain_id, []):
             kept[head.chain_id].append(pair)
+    newly_broken = [name for name in broken if name not in state.findings]
     state.findings, state.kept_heads = found, kept
     state.save(update_fields=["findings", "kept_heads"])
     live.publish(shop.pk, "integrity")
@@ -50,4 +54,8 @@ def update(
         f"{count:,} receipt chains are broken or gone" if count > 1 else "A receipt chain is broken or gone"
     )
     link = reverse("integrity", args=[shop.slug])
-    return problems.report(shop, PROBLEM, title, f"{name}: {reason}", link)
+    if newly_broken:
+        events.record(
+            shop, Kind.BROKEN_CHAIN, uuid4().hex, link, chain=newly_broken[0], chains=len(newly_broken)
+        )
+    return problems.report(shop, PROBLEM, title, f"{name}: {reason}", link, raises_event=False)

@@ -1,8 +1,9 @@
 """Problems that need a person. Any app can report one, and the Overview lists it until it is resolved."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from console import live
@@ -10,12 +11,22 @@ from console.errors import Refusal
 from console.models import Problem, Shop
 from console.prepared import execute
 
+NEW_PROBLEM_HOOKS: list[Callable[[Problem], None]] = []
 
-def report(shop: Shop | None, key: str, title: str, detail: str, link: str = "") -> None:
-    """Record a problem, in place of any with the same key. Without a shop, it concerns every shop."""
-    Problem.objects.update_or_create(
+
+@transaction.atomic
+def report(
+    shop: Shop | None, key: str, title: str, detail: str, link: str = "", *, raises_event: bool = True
+) -> None:
+    """Record a problem, in place of any with the same key. Without a shop, it concerns every shop.
+
+    A new one raises an event, unless the caller raises its own.
+    """
+    problem, is_new = Problem.objects.update_or_create(
         shop=shop, key=key, defaults={"title": title, "detail": detail, "link": link}
     )
+    for hook in NEW_PROBLEM_HOOKS if is_new and raises_event else ():
+        hook(problem)
     _refresh_overview(shop)
 
 

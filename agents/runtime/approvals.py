@@ -22,6 +22,7 @@ from agents.base.results import CallStatus, Result
 from agents.base.voice import IN_ENGLISH
 from agents.models import Approval, Call, Channel, Conversation, Grant, Turn
 from agents.models.approvals import approvals_of, approvers_in_chat
+from agents.models.events import record_approval
 from agents.models.voices import voice_of
 from agents.policy.consent import read_consent
 from agents.policy.decisions import Ruling
@@ -277,13 +278,15 @@ def _create_approval(call: Call, proposal: Proposal, fingerprint: str, ruling: R
         "warned": bool(proposal.needs_customer),
     }
     live.publish(shop_id, "inbox", "overview")
-    return conversation.approvals.create(
+    approval = conversation.approvals.create(
         call=call,
         approver=approver,
         fingerprint=fingerprint,
         content=content.store(conversation.chain_id, asked),
         expires_at=timezone.now() + LIFETIMES[approver],
     )
+    record_approval(approval)
+    return approval
 
 
 def _locked(approval: Approval) -> Approval:

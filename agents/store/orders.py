@@ -12,6 +12,7 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from agents.models import Channel, Conversation, Order, OrderEvent, OrderLine, Ownership, Principal, Store
+from agents.models.events import record_order
 from agents.store.quotes import Quote
 from agents.store.reports import Declined, Obstacle, Problem
 from agents.store.requests import OrderRequest
@@ -57,6 +58,7 @@ def place(
     )
     save_quote(order, quote, terms)
     move_stock(order, ((line, line.quantity) for line in quote.lines))
+    record_order(conversation, order)
     return order
 
 

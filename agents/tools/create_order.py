@@ -13,6 +13,7 @@ from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import PricingConnector, SellingConnector
 from agents.connectors.commerce.orders import OrderAccess
 from agents.models import Call, Channel, Order
+from agents.models.events import record_connected_order
 from agents.store import delivery, orders, proposals
 from agents.store.dues import draft_notice, how_to_pay, other_total_notice
 from agents.store.order_reports import costs, report
@@ -142,6 +143,9 @@ class CreateConnectedOrder(_CreateOrderBase, Connected[SellingConnector, OrderRe
     def _record_owner(self, context: Context, order: RemoteOrder) -> Result:
         access = OrderAccess(self.provider, context.principal)
         access.record_owner(order)
+        if order.state != OrderState.DRAFT:
+            connection = self.provider.connection.name
+            record_connected_order(context.conversation, context.call_id, connection, order.number)
         return _placed_result(with_quoted_total(context, access.report(order, is_new=True), order))
 
 

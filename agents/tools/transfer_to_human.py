@@ -7,6 +7,7 @@ from agents.base.messages import Message
 from agents.base.notices import Notice
 from agents.base.results import Result
 from agents.models import Conversation
+from agents.models.events import record_handoff
 from agents.tools.base import Context, Tool
 from console import live
 from console.text import N_
@@ -53,7 +54,9 @@ class TransferToHuman(Tool[Transfer]):
 
 def ask_for_a_person(conversation: Conversation) -> None:
     """Put a conversation in the Inbox. The agent goes on answering until someone takes over."""
-    Conversation.objects.filter(pk=conversation.pk, handed_off_at=None).update(handed_off_at=timezone.now())
+    now = timezone.now()
+    if Conversation.objects.filter(pk=conversation.pk, handed_off_at=None).update(handed_off_at=now):
+        record_handoff(conversation, now)
     conversation.refresh_from_db(fields=["handed_off_at"])
     live.publish(conversation.agent.shop_id, conversation.topic, "inbox", "overview", "conversations")
 

@@ -1,4 +1,4 @@
-"""Registers the ways in which events are sent."""
+"""Registers the ways in which events are sent, and has new problems raise them."""
 
 from django.apps import AppConfig
 
@@ -7,7 +7,10 @@ class AlertsConfig(AppConfig):
     name = "console.alerts"
 
     def ready(self) -> None:
+        from console.alerts.events import record_problem
         from console.alerts.outbox import WAYS
         from console.alerts.ways import all_ways
+        from console.problems import NEW_PROBLEM_HOOKS
 
+        NEW_PROBLEM_HOOKS.append(record_problem)
         WAYS.update(all_ways())

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from console.alerts.models import Event, Kind
-from console.models import Shop
+from console.models import Problem, Shop
 
 KEPT_FOR = timedelta(days=30)
 REPEAT_AFTER = (timedelta(minutes=10), timedelta(minutes=50), timedelta(hours=3))  # Each from the one before.
@@ -23,6 +24,12 @@ def record(shop: Shop | None, kind: Kind, key: str, link: str, /, **ids: int | s
     """
     event = Event(shop=shop, kind=kind, key=key, link=link, data=ids, repeat_at=_repeat_time(kind, 0))
     Event.objects.bulk_create([event], ignore_conflicts=True)
+
+
+def record_problem(problem: Problem) -> None:
+    """Record a new problem's event, which leaves out its words: they may quote a customer."""
+    link = reverse("overview", args=[problem.shop.slug]) if problem.shop else reverse("home")
+    record(problem.shop, Kind.PROBLEM, str(problem.pk), link, problem=problem.pk)
 
 
 def is_settled(event: Event) -> bool:

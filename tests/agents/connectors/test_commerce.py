@@ -31,6 +31,7 @@ from agents.store.requests import OrderCode
 from agents.tools import tools_of
 from agents.tools.base import Context
 from audit.models import Content
+from console.alerts.models import Event
 from console.changes import SYSTEM
 from console.errors import Refusal
 from knowledge.models import Source
@@ -359,6 +360,7 @@ def test_haravan_is_sent_only_an_order_that_is_clear_in_stock_and_as_agreed(stor
     placed = order("ao thun co tron", "den m", 2, phone=PHONE).data
     assert (placed["number"], placed["total"], placed["phone"]) == ("10002", "398.000 ₫", PHONE)
     assert [*server.orders.values()][-1]["financial_status"] == "pending"
+    assert list(Event.objects.filter(kind="order").values_list("data__order", flat=True)) == ["10002"]
     for _ in range(60):
         server.add_order({"line_items": [{"variant_id": 11, "quantity": 1}]})
     assert run("get_order", number="#10001").status == "succeeded"  # On the second page.

@@ -24,6 +24,7 @@ from agents.runtime.turn import answer_waiting
 from agents.store.links import link_of, picture_of
 from agents.store.terms import Terms, save_terms
 from agents.tools import tools_of
+from console.alerts.models import Event
 from console.changes import SYSTEM
 from console.errors import Refusal
 from knowledge.models import Source
@@ -233,6 +234,7 @@ def test_a_draft_is_no_order_until_it_is_paid_and_is_then_followed(server, rule,
         "Your checkout D1 is ready: 2 × Lotus Tea. It is not an order until you pay.\n"
         f"Pay 240.000 ₫ here: {SITE}/invoices/1a7"
     )
+    assert not Event.objects.filter(kind="order").exists()
     waiting = say("Where is my order?").reply
     assert ("not placed until you pay" in waiting, "/invoices/1a7" in waiting) == (True, True)
     server.pay()

@@ -1,0 +1,53 @@
+"""The events that conversations raise for staff and other programs. The test chat raises none."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.urls import reverse
+
+from agents.models.approvals import Approval, approvers_in_chat
+from agents.models.conversations import Channel, Conversation
+from agents.models.orders import Order
+from console.alerts import events
+from console.alerts.models import Event, Kind
+
+
+def record_handoff(conversation: Conversation, since: datetime) -> None:
+    _record(conversation, Kind.HANDOFF, _handoff_key(conversation.pk, since), "conversation", conversation.pk)
+
+
+def record_approval(approval: Approval) -> None:
+    """Raise an event for a new request, unless the person in its chat is the one to decide it."""
+    conversation, number = approval.conversation, approval.pk
+    if approval.approver not in approvers_in_chat(conversation):
+        _record(conversation, Kind.APPROVAL, str(approval.uid), "approval", number, approval=number)
+
+
+def record_order(conversation: Conversation, order: Order) -> None:
+    _record(conversation, Kind.ORDER, str(order.placed_by), "order", order.number, order=str(order.number))
+
+
+def record_connected_order(conversation: Conversation, call_id: UUID, connection: str, number: str) -> None:
+    ids = {"order": number, "connection": connection}
+    _record(conversation, Kind.ORDER, str(call_id), "conversation", conversation.pk, **ids)
+
+
+def handoff_waits(event: Event) -> bool:
+    """Whether this very hand-off is still open, and nobody has taken it."""
+    found = Conversation.objects.filter(pk=event.data["conversation"], taken_by="").first()
+    return bool(found and found.handed_off_at and _handoff_key(found.pk, found.handed_off_at) == event.key)
+
+
+def approval_waits(event: Event) -> bool:
+    return Approval.objects.filter(pk=event.data["approval"], state=Approval.State.WAITING).exists()
+
+
+def _handoff_key(conversation_id: int, since: datetime) -> str:
+    return f"{conversation_id}-{since.timestamp()}"
+
+
+def _record(conversation: Conversation, kind: Kind, key: str, page: str, pk: int, **ids: int | str) -> None:
+    if conversation.channel != Channel.CONSOLE:
+        agent = conversation.agent
+        link = reverse(page, args=[agent.shop.slug, pk])
+        events.record(agent.shop, kind, key, link, agent=agent.slug, conversation=conversation.pk, **ids)
