@@ -73,6 +73,9 @@ urlpatterns = [
     path("policy/openclaw/export", openclaw.export, name="openclaw-export"),
     path("conversations/", conversations.conversation_list, name="conversations"),
     path("conversations/<int:conversation>/", conversations.conversation_detail, name="conversation"),
+    path(
+        "conversations/<int:conversation>/photos/<slug:photo>", conversations.photo, name="conversation-photo"
+    ),
     path("conversations/<int:conversation>/erase", conversations.erase, name="erase"),
     path("conversations/<int:conversation>/handover", conversations.handover, name="handover"),
     path("conversations/<int:conversation>/write", conversations.write, name="staff-reply"),

@@ -1,6 +1,7 @@
 """Every URL with every role. A new URL is walked as soon as it exists."""
 
 from datetime import timedelta
+from hashlib import sha256
 
 import pytest
 from django.db import transaction
@@ -100,6 +101,8 @@ def populate_shop(shop, agent_name, orders):
         for approval in conversation.approvals.filter(approver=Mode.ASK_STAFF, state="waiting"):
             approvals.decide(SYSTEM, approval, agree=True, always=True)
             answer_waiting(conversation.pk)
+    data = agent_name.encode()
+    photo = conversation.turns.first().photos.create(number=0, data=data, hash=sha256(data).hexdigest())
     tomorrow = Schedule(timezone.now() + timedelta(days=1), shop.zone)
     reminder = add_reminder(conversation, conversation.approvals.first().call.uid, "Tea", tomorrow)
     user = members.create_user(f"member@{shop.slug}.test", PASSWORD)
@@ -119,6 +122,7 @@ def populate_shop(shop, agent_name, orders):
         "shop": shop.slug,
         "agent": agent.slug,
         "conversation": conversation.pk,
+        "photo": photo.hash,
         "person": customer.pk,
         "link": agent.links.create(kind=Channel.WEB).uid,
         "asked": conversation.approvals.first().uid,
@@ -174,7 +178,7 @@ def test_every_url_admits_exactly_its_roles_and_its_own_shops_objects(shop, othe
             got = set(answers(client, url))
             if route == "metrics" or (who in allowed and {"confirmation", "asked"} & {*parts}):
                 right = got == {404, 405}
-            elif pattern.name in ("payment-notice", "pay-picture"):
+            elif pattern.name in ("payment-notice", "pay-picture", "webchat-photo"):
                 right = got == {401 if "uid" in parts else 404, 405}  # Nothing is signed, and nothing due.
             elif route == "healthz":
                 right = got == {503}  # No worker runs here.

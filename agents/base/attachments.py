@@ -25,21 +25,23 @@ class Attachment:
 
     kind: AttachmentKind
     reference: str = field(default="", repr=False)
+    data: bytes = field(default=b"", repr=False)  # Of a photo that was uploaded, and so needs no reference.
 
 
-class PhotoProblem(StrEnum):
+class AttachmentProblem(StrEnum):
     NOT_FETCHED = "not fetched"
     UNREADABLE = "unreadable"  # Damaged, too large, or no picture.
+    TOO_MANY = "too many"  # It stands for all those beyond `MAX_ATTACHMENTS`.
 
 
 class AttachmentRecord(BaseModel, frozen=True):
     """What a stored message says of an attachment. The message's receipt covers it."""
 
     kind: AttachmentKind
-    hash: str = ""  # Of a photo as it is stored.
+    hash: str = ""  # The SHA-256, in hex, of a photo as it is stored.
     width: int = 0
     height: int = 0
-    problem: PhotoProblem | None = None
+    problem: AttachmentProblem | None = None
 
     @property
     def awaits_fetching(self) -> bool:

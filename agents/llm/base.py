@@ -37,7 +37,9 @@ class ToolCall:
 @dataclass(frozen=True)
 class UserMessage:
     text: str
-    picture: Picture | None = None
+    pictures: tuple[Picture, ...] = ()
+    note: str = ""
+    """What a language model is told of the message's attachments. The router reads only `text`."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,12 @@ class Prompt:
 
     @property
     def has_pictures(self) -> bool:
-        return any(not isinstance(each, AssistantMessage) and each.picture for each in self.messages)
+        in_results = any(isinstance(each, ToolMessage) and each.picture for each in self.messages)
+        return in_results or self.has_user_pictures
+
+    @property
+    def has_user_pictures(self) -> bool:
+        return any(isinstance(each, UserMessage) and each.pictures for each in self.messages)
 
     @property
     def has_history(self) -> bool:
@@ -136,7 +143,7 @@ class PromptTooLong(ModelError):
 
 
 class PicturesRefused(ModelError):
-    """The provider refused a prompt that holds pictures."""
+    """The model cannot see the pictures in a user's message."""
 
 
 class Model(Protocol):

@@ -125,14 +125,19 @@ def flat_schema(schema: dict[str, Any]) -> dict[str, Any]:
 
 def _request_part(message: UserMessage | ToolMessage) -> wire.ModelRequestPart:
     if isinstance(message, UserMessage):
-        return wire.UserPromptPart(_content(message.text, message.picture))
-    return wire.ToolReturnPart(message.call.name, _content(message.text, message.picture), message.call.id)
+        text = "\n".join(filter(None, (message.note, message.text)))
+        return wire.UserPromptPart(_content(text, message.pictures))
+    pictures = [message.picture] if message.picture else []
+    return wire.ToolReturnPart(message.call.name, _content(message.text, pictures), message.call.id)
 
 
-def _content(text: str, picture: Picture | None) -> Any:
-    if not picture:
+def _content(text: str, pictures: Sequence[Picture]) -> Any:
+    if not pictures:
         return text
-    return [text, wire.BinaryContent(b64decode(picture.base64), media_type=picture.media_type)]
+    return [
+        text,
+        *(wire.BinaryContent(b64decode(each.base64), media_type=each.media_type) for each in pictures),
+    ]
 
 
 def _response(message: AssistantMessage, endpoint: Endpoint) -> wire.ModelResponse:

@@ -22,6 +22,8 @@ class Migration(migrations.Migration):
                 ("number", models.PositiveSmallIntegerField()),
                 ("reference", models.TextField(blank=True)),
                 ("data", models.BinaryField(default=b"")),
+                ("hash", models.CharField(blank=True, max_length=64)),
+                ("was_refused", models.BooleanField(default=False)),
                 (
                     "turn",
                     models.ForeignKey(

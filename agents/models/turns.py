@@ -68,6 +68,11 @@ class Turn(models.Model):
         return [*map(AttachmentRecord.model_validate, stored)]
 
     @property
+    def is_wordless(self) -> bool:
+        """Whether the message is only attachments."""
+        return not self.text.strip() and bool(self.attachments)
+
+    @property
     def started_before(self) -> bool:
         return self.attempts > 1
 
@@ -90,7 +95,9 @@ class Photo(models.Model):
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="photos", db_index=False)
     number = models.PositiveSmallIntegerField()  # Its place among the turn's attachments, from 0.
     reference = models.TextField(blank=True)  # It may hold a token, so it is blanked once it has been used.
-    data = models.BinaryField(default=b"")
+    data = models.BinaryField(default=b"")  # Until it has a hash, an upload that nothing has checked.
+    hash = models.CharField(max_length=64, blank=True)
+    was_refused = models.BooleanField(default=False)  # By a model that cannot see.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["turn", "number"], name="one_photo_per_number")]

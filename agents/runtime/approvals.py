@@ -17,6 +17,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import JsonValue
 
+from agents.base.attachments import AttachmentKind
 from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
 from agents.base.voice import IN_ENGLISH
@@ -98,7 +99,8 @@ def apply_customer_answer(
     """Read a message as a yes or no to the confirmations that wait, or as neither.
 
     A confirmation outlives a few side questions, and every reply ends with it meanwhile. A message that
-    crossed with the last reply cannot be its answer, so it may only refuse.
+    crossed with the last reply cannot be its answer, so it may only refuse. The same goes for one with a
+    photo or a voice note, of which "this one" or "ok" may speak.
     """
     conversation = turn.conversation
     questions = questions_before(turn, open_approvals)
@@ -106,6 +108,7 @@ def apply_customer_answer(
         return
     last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=UNPROMPTED_TURNS).latest("pk")
     may_agree = deliveries.was_delivered_before(last, turn.received_at) and not conversation.agent.paused
+    may_agree &= all(each.kind is AttachmentKind.STICKER for each in turn.attachments)
     voice = voice_of(conversation, last)
     for approval in questions:
         about = " ".join(each.say(approval.proposal.title) for each in (IN_ENGLISH, voice))
@@ -232,7 +235,8 @@ def revoke_grant(actor: Actor, grant: Grant) -> None:
 def _is_left_behind(approval: Approval, turn: Turn) -> bool:
     """Whether the talk has moved on from a confirmation."""
     since = turn.conversation.turns.filter(pk__range=(approval.call.step.turn_id + 1, turn.pk))
-    return since.filter(kind=Turn.Kind.MESSAGE).count() > MAX_SIDE_MESSAGES
+    messages = since.filter(kind=Turn.Kind.MESSAGE).select_related("message")
+    return sum(not each.is_wordless for each in messages) > MAX_SIDE_MESSAGES
 
 
 def _ask_staff_instead(proposal: Proposal, asks: list[Ruling]) -> tuple[Proposal, list[Ruling]]:

@@ -48,6 +48,9 @@ class SendingChannel(Protocol):
     def show_command(self, wording: Wording) -> str:
         """Format a shell command so that whoever confirms it sees every character."""
 
+    def download(self, link: Link, reference: str) -> bytes:
+        """Fetch the photo that an `Attachment` names, or raise `Refusal`."""
+
 
 CHANNELS: dict[str, SendingChannel] = {}  # By kind. Filled in `AgentsConfig.ready`.
 

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from agents.base.attachments import MAX_ATTACHMENTS
 from agents.models import Conversation, Turn
 from agents.runtime import inbox, receipts
 from agents.runtime.approvals import drop_confirmations
@@ -42,7 +43,9 @@ def hand_back(actor: Actor, conversation: Conversation) -> None:
         summary = N_(f"{actor.label} handed the conversation back to its agent")
         _save(actor, conversation, actions.HANDED_BACK, summary)
         if left := _left_unanswered(conversation):
-            inbox.add_turn(conversation, uuid4().urn, "\n".join(left)[-inbox.MAX_TEXT :], Turn.Kind.HANDBACK)
+            text = "\n".join(turn.text for turn in left if turn.text)[-inbox.MAX_TEXT :]
+            attached = inbox.listed([each for turn in left for each in turn.attachments][-MAX_ATTACHMENTS:])
+            inbox.add_turn(conversation, uuid4().urn, text, Turn.Kind.HANDBACK, **attached)
 
 
 @transaction.atomic
@@ -57,13 +60,13 @@ def send_staff_reply(actor: Actor, conversation: Conversation, text: str) -> Non
     )
 
 
-def _left_unanswered(conversation: Conversation) -> list[str]:
+def _left_unanswered(conversation: Conversation) -> list[Turn]:
     """Return what the customer has written since a person or the agent last answered, oldest first."""
     kinds = (Turn.Kind.MESSAGE, Turn.Kind.HANDBACK, Turn.Kind.STAFF)
     turns = conversation.turns.filter(kind__in=kinds).exclude(kind=Turn.Kind.MESSAGE, answered_at=None)
     latest = turns.select_related("message", "reply").order_by("-pk")[: inbox.MAX_WAITING]
     left = takewhile(lambda turn: turn.answered_at and not turn.reply.receipt_id, latest)
-    return [turn.text for turn in left if turn.kind == Turn.Kind.MESSAGE and not turn.message.is_erased][::-1]
+    return [turn for turn in left if turn.kind == Turn.Kind.MESSAGE and not turn.message.is_erased][::-1]
 
 
 def _save(actor: Actor, conversation: Conversation, action: str, summary: str) -> None:

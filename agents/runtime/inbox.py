@@ -14,7 +14,13 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 from pydantic import JsonValue
 
-from agents.base.attachments import MAX_ATTACHMENTS, Attachment, AttachmentKind, AttachmentRecord
+from agents.base.attachments import (
+    MAX_ATTACHMENTS,
+    Attachment,
+    AttachmentKind,
+    AttachmentProblem,
+    AttachmentRecord,
+)
 from agents.base.messages import STORED, Text
 from agents.models import Agent, Channel, Conversation, Photo, Principal, Turn
 from audit import content, ledger
@@ -73,7 +79,7 @@ def accept(
         earlier = latest.filter(pk__in=latest[:MAX_WAITING], fragment_ids__contains=[external_id]).first()
     if earlier:
         return earlier
-    text, attachments = normalized("NFC", text), attachments[:MAX_ATTACHMENTS]
+    text = normalized("NFC", text)
     if channel.is_chat and (joined := _join_fragment(latest.first(), external_id, text, attachments)):
         return joined
     if len(_waiting(conversation.pk)) >= MAX_WAITING:
@@ -175,7 +181,7 @@ def _join_fragment(
     if latest is None or latest.attempts or latest.answered_at or latest.kind != Turn.Kind.MESSAGE:
         return None
     whole, earlier = "\n".join(filter(None, (latest.text, text))), latest.attachments
-    if len(whole) > MAX_TEXT or len(earlier) + len(attachments) > MAX_ATTACHMENTS:
+    if len(whole) > MAX_TEXT or (attachments and len(earlier) + len(attachments) > MAX_ATTACHMENTS):
         return None
     conversation = latest.conversation
     records = [*earlier, *_records(attachments)]
@@ -188,13 +194,16 @@ def _join_fragment(
 
 
 def _records(attachments: Sequence[Attachment]) -> list[AttachmentRecord]:
-    return [AttachmentRecord(kind=each.kind) for each in attachments]
+    records = [AttachmentRecord(kind=each.kind) for each in attachments[:MAX_ATTACHMENTS]]
+    if len(attachments) > MAX_ATTACHMENTS:
+        records.append(AttachmentRecord(kind=AttachmentKind.FILE, problem=AttachmentProblem.TOO_MANY))
+    return records
 
 
 def _add_photos(turn: Turn, attachments: Sequence[Attachment], first_number: int = 0) -> None:
-    for number, each in enumerate(attachments, first_number):
+    for number, each in enumerate(attachments[:MAX_ATTACHMENTS], first_number):
         if each.kind is AttachmentKind.PHOTO:
-            insert(Photo(turn=turn, number=number, reference=each.reference))
+            insert(Photo(turn=turn, number=number, reference=each.reference, data=each.data))
 
 
 @Prepared

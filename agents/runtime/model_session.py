@@ -11,6 +11,7 @@ from agents.llm.base import Answer, ModelError, Prompt, PromptTooLong
 from agents.llm.choice import AgentModel, reader_model, request_timeout
 from agents.models import Agent, Step, Turn
 from agents.runtime import prompt_notes, prompts
+from agents.runtime.attachments import ShownPhotos
 from agents.runtime.briefing import Briefing
 from agents.runtime.turn_input import TurnInput
 from console import problems
@@ -27,7 +28,8 @@ class ModelSession:
     def __init__(self, turn: Turn, request: TurnInput, steps: Sequence[Step]) -> None:
         self._turn, self.request, self.earlier = turn, request, prompts.turns_before(turn)
         self.briefing = Briefing(turn.conversation)
-        self._history = prompts.history_of(self.earlier, steps)
+        self.photos = ShownPhotos(turn, self.earlier)
+        self._history = prompts.history_of(self.earlier, steps, self.photos)
         agent = turn.conversation.agent
         self._model = AgentModel(agent)
         self._reader = AgentModel(reader) if (reader := reader_model(agent)) else self._model
@@ -35,10 +37,15 @@ class ModelSession:
         self._retries = 0  # Those that the last answer took.
         self._warnings: tuple[str, ...] = ()
 
+    def hide_photos(self, steps: Sequence[Step]) -> None:
+        """Leave the photos out of every further request."""
+        self.photos.by_hash.clear()
+        self._history = prompts.history_of(self.earlier, steps, self.photos)
+
     def ask(self, steps: Sequence[Step]) -> Answer:
         """Get the step that follows these. A history that proves too long loses its older half."""
         _check_progress(steps, self._retries)
-        current = [*prompts.turn_messages(self.request.message, steps)]
+        current = [*prompts.turn_messages(self.photos.message(self._turn, self.request.message), steps)]
         after = steps[-1].guard_intervention if steps else None
         # Once a call waits, a further one could slip into the same yes.
         may_call = len(steps) + 1 < MAX_STEPS and not any(step.awaits_approval for step in steps)

@@ -43,6 +43,11 @@ class Apology:
 
 
 @dataclass(frozen=True)
+class NothingToRead:
+    """The message has no words and no photo that the model can see, so Keepword answers it."""
+
+
+@dataclass(frozen=True)
 class CallResults:
     """A program called a tool directly, and the reply is only the results' summaries."""
 
@@ -74,5 +79,7 @@ class AlreadySigned:
     receipt: Receipt
 
 
-ComposedOutcome = ModelReply | WithheldDraft | SystemReply | Apology | CallResults | Announcement
+ComposedOutcome = (
+    ModelReply | WithheldDraft | SystemReply | Apology | NothingToRead | CallResults | Announcement
+)
 Outcome = ComposedOutcome | StaffReply | LeftToStaff | AlreadySigned

@@ -13,6 +13,7 @@ from agents.models import Approval, Call, Conversation, Intervention, Step, Turn
 from agents.models.approvals import approvals_of
 from agents.models.policies import in_force
 from agents.models.voices import shop_voice
+from agents.runtime.attachments import ShownPhotos
 from agents.runtime.briefing import Briefing
 from agents.runtime.permissions import offered_tools
 from agents.runtime.steps import load_steps, state_of
@@ -89,7 +90,7 @@ def _latest_before(conversation_id: int, turn_id: int) -> QuerySet[Turn]:
     return turns.select_related("message", "reply__receipt__parameters")[:HISTORY_TURNS]
 
 
-def history_of(earlier: Sequence[Turn], steps: Sequence[Step]) -> list[list[Message]]:
+def history_of(earlier: Sequence[Turn], steps: Sequence[Step], photos: ShownPhotos) -> list[list[Message]]:
     """Return as many of the latest turns as fit, each as its messages.
 
     A step that `steps` resume after an approval is left out, since the current turn shows it.
@@ -98,7 +99,10 @@ def history_of(earlier: Sequence[Turn], steps: Sequence[Step]) -> list[list[Mess
     room = HISTORY_CHARACTERS
     resumed = {_original_call(call).step_id for step in steps for call in step.calls.all()}
     for age, past in enumerate(reversed(earlier)):
-        words: list[Message] = [UserMessage(past.text), AssistantMessage(past.reply.text or LEFT_TO_STAFF)]
+        words: list[Message] = [
+            photos.message(past, past.text),
+            AssistantMessage(past.reply.text or LEFT_TO_STAFF),
+        ]
         shown = (
             [step for step in past.steps.all() if step.pk not in resumed]
             if age < TURNS_WITH_CALLS or _still_waits(past)
@@ -114,13 +118,13 @@ def history_of(earlier: Sequence[Turn], steps: Sequence[Step]) -> list[list[Mess
     return history
 
 
-def turn_messages(request: str, steps: Iterable[Step]) -> Iterator[Message]:
+def turn_messages(request: UserMessage, steps: Iterable[Step]) -> Iterator[Message]:
     """Yield the current turn so far.
 
     Calls that ran after an approval appear in the step that asked for them, with their new results. So the
     provider gets its own reasoning back beside them.
     """
-    yield UserMessage(request)
+    yield request
     for step in steps:
         resumed = {_original_call(call): call for call in step.calls.all() if approvals_of(call)}
         for shown in dict.fromkeys(asked.step for asked in resumed) or [step]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
+from agents.base.attachments import AttachmentKind
 from agents.base.messages import Message, Moment, Text
 from agents.base.notices import Notice
 from agents.base.results import NO_EFFECT, CallStatus, Result
@@ -15,13 +16,14 @@ from agents.llm.base import ROUTER
 from agents.models import Approval, Call, Conversation, Step, Turn
 from agents.models.approvals import approvals_of, approvers_in_chat
 from agents.models.voices import voice_of
-from agents.runtime import amendments, approvals, deliveries, repeats
+from agents.runtime import amendments, approvals, attachments, deliveries, repeats
 from agents.runtime.outcomes import (
     Announcement,
     Apology,
     CallResults,
     ComposedOutcome,
     ModelReply,
+    NothingToRead,
     SystemReply,
     WithheldDraft,
 )
@@ -65,7 +67,7 @@ class OwnLines:
 def compose(turn: Turn, outcome: ComposedOutcome) -> str:
     """Write a reply's text. A request to confirm always comes last, so that a yes can mean nothing else."""
     open_approvals = approvals.open_in_turn(turn)
-    parts = _paragraphs(turn, outcome, open_approvals)
+    parts = [*_about_attachments(turn, outcome), *_paragraphs(turn, outcome, open_approvals)]
     question = _confirmation_request(turn, open_approvals)
     is_message = turn.kind == Turn.Kind.MESSAGE
     if open_approvals and not question and is_message and amendments.sounds_like_a_change(turn.text):
@@ -81,6 +83,15 @@ def shown_with_reply(turn: Turn, steps: Sequence[Step]) -> OwnLines:
     return OwnLines([*filter(None, before)], [*filter(None, after)])
 
 
+def _about_attachments(turn: Turn, outcome: ComposedOutcome) -> list[str]:
+    """Say which attachments could not be used. A sticker is answered only when it came alone."""
+    notices = [] if isinstance(outcome, Apology) else attachments.notices(turn)
+    if isinstance(outcome, NothingToRead) and not notices:
+        is_sticker = all(each.kind is AttachmentKind.STICKER for each in turn.attachments)
+        notices = [(Notice.STICKER if is_sticker else Notice.PHOTO_NOT_FETCHED).message()]
+    return [*map(_voice(turn).say, notices)] if notices else []
+
+
 def _paragraphs(turn: Turn, outcome: ComposedOutcome, open_approvals: Sequence[Approval]) -> list[str]:
     match outcome:
         case ModelReply(steps):
@@ -93,6 +104,9 @@ def _paragraphs(turn: Turn, outcome: ComposedOutcome, open_approvals: Sequence[A
         case Apology(notice):
             voice = _voice(turn)
             return [*_without_lone_failure(_own_lines(turn, voice).all, voice), notice.say(voice)]
+        case NothingToRead():
+            is_for_a_person = any(each.hash or each.kind is AttachmentKind.FILE for each in turn.attachments)
+            return [_way_to_a_person(turn, open_approvals).say(_voice(turn))] if is_for_a_person else []
         case CallResults():
             refusals = map(approvals.describe_refusal, turn.decisions.filter(used_by=None))
             return [*(call.result.summary for call in turn.calls if call.result), *refusals]
@@ -144,10 +158,7 @@ def _reply_from_results(
     voice = _voice(turn)
     earlier = _confirmations(approvals.calls_before_approval(turn), voice)
     facts = _without_lone_failure([*earlier, *_own_lines(turn, voice).all], voice)
-    offered = {tool.name for tool, _ in offered_tools(turn.conversation)}
-    # Beside a request to confirm, a yes to the offer would be taken for the other.
-    may_offer = "transfer_to_human" in offered and not _confirmation_request(turn, open_approvals)
-    offer = Notice.OFFER_PERSON if may_offer else Notice.ASK_THE_SHOP
+    offer = _way_to_a_person(turn, open_approvals)
     if finding in UNCONFIRMED:
         notices = [UNCONFIRMED[finding], offer]
     elif facts:
@@ -157,6 +168,13 @@ def _reply_from_results(
     else:
         notices = [Notice.NOTHING_NEW if finding is FindingKind.ECHO else Notice.NOT_DONE, offer]
     return [*facts, _waiting_for_staff(turn, open_approvals), *(notice.say(voice) for notice in notices)]
+
+
+def _way_to_a_person(turn: Turn, open_approvals: Sequence[Approval]) -> Notice:
+    offered = {tool.name for tool, _ in offered_tools(turn.conversation)}
+    # Beside a request to confirm, a yes to the offer would be taken for the other.
+    may_offer = "transfer_to_human" in offered and not _confirmation_request(turn, open_approvals)
+    return Notice.OFFER_PERSON if may_offer else Notice.ASK_THE_SHOP
 
 
 def _confirmations(calls: Iterable[Call], voice: Voice) -> Iterator[str]:

@@ -13,7 +13,7 @@ the model goes on from its result.
 
 from agents.base.notices import Notice
 from agents.grounding.cases import FindingKind
-from agents.llm.base import ROUTER, ModelError
+from agents.llm.base import ROUTER, ModelError, PicturesRefused
 from agents.models import Approval, Intervention, Step, Turn
 from agents.runtime import (
     amendments,
@@ -25,6 +25,7 @@ from agents.runtime import (
     inbox,
     monitoring,
     outbox,
+    photos,
     receipts,
     reminders,
 )
@@ -37,6 +38,7 @@ from agents.runtime.outcomes import (
     CallResults,
     LeftToStaff,
     ModelReply,
+    NothingToRead,
     Outcome,
     StaffReply,
     SystemReply,
@@ -94,6 +96,7 @@ def _run(lease: Lease, turn: Turn, is_given_up: bool) -> Outcome | None:
 
     Returns None if the turn was a decision that has been moved behind later messages.
     """
+    photos.fetch(lease, turn, is_given_up=is_given_up)
     with lease.fenced():
         if turn.is_decision and amendments.postpone_decision(turn):
             return None
@@ -123,8 +126,9 @@ def _apply_message(turn: Turn) -> list[Approval]:
         return []
     receipts.record_message(turn)
     open_approvals = approvals.open_in_turn(turn)
-    approvals.apply_customer_answer(turn, open_approvals, amendments.changes_their_mind)
-    amendments.apply_withdrawal(turn, open_approvals)
+    if not turn.is_wordless:  # A sticker of a thumb is no answer.
+        approvals.apply_customer_answer(turn, open_approvals, amendments.changes_their_mind)
+        amendments.apply_withdrawal(turn, open_approvals)
     return open_approvals
 
 
@@ -143,10 +147,17 @@ def _converse(lease: Lease, turn: Turn, request: TurnInput, steps: list[Step]) -
             return outcome
         if agent.paused:
             return without_model(Notice.PAUSED)
+        if turn.is_wordless and not (steps or session.photos.has_own):
+            return NothingToRead()
         if is_over_token_cap(agent):
             return without_model(Notice.TOKEN_CAP)
         try:
             answer = session.ask(steps)
+        except PicturesRefused:
+            with lease.fenced():
+                photos.mark_refused(turn.conversation, session.photos.by_hash)
+            session.hide_photos(steps)
+            continue
         except ModelError as error:
             return without_model(Notice.TROUBLE, str(error))
         if answer.model == ROUTER and _system_reply_is_enough(

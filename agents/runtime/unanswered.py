@@ -17,6 +17,8 @@ def record_if_unanswered(turn: Turn, steps: Sequence[Step]) -> None:
     """List the message if every search found nothing, or if the reply says that the agent does not know."""
     if turn.conversation.principal.is_staff or turn.is_decision or not turn.text:  # Merchants read the list.
         return
+    if any(each.hash for each in turn.attachments):  # “Do you have this?” says nothing without its photo.
+        return
     calls = [call for step in steps for call in step.calls.all() if call.tool != "transfer_to_human"]
     results = [call.result for call in calls if call.tool in SEARCHES]
     found = [each.data.get("results") for each in results if each and each.status is CallStatus.SUCCEEDED]

@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
 
+from agents.base.attachments import AttachmentKind, AttachmentProblem, AttachmentRecord
 from agents.base.results import NO_EFFECT, Result
 from agents.llm.base import ROUTER
 from agents.llm.choice import model_label
@@ -101,6 +102,8 @@ def cost_of(turn: Turn) -> str:
 @register.filter
 def text_of(turn: Turn) -> str:
     """Return a turn's message: as a person wrote it, or in the page's language if Keepword did."""
+    if turn.is_wordless:
+        return f"({', '.join(dict.fromkeys(map(attachment_label, turn.attachments)))})"
     if not (turn.is_decision or turn.kind == Turn.Kind.NOTICE):
         return turn.text
     state, _colon, title = turn.text[1:-1].partition(": ")
@@ -108,6 +111,20 @@ def text_of(turn: Turn) -> str:
         if approval.wording.title == title:
             return f"({localize(state)}: {approval.shown_wording.title})"
     return localize(turn.text)
+
+
+@register.filter
+def attachment_label(attachment: AttachmentRecord) -> str:
+    labels = {
+        AttachmentKind.PHOTO: _("Photo"),
+        AttachmentKind.VOICE: _("Voice message"),
+        AttachmentKind.STICKER: _("Sticker"),
+        AttachmentKind.FILE: _("File, video or location"),
+        AttachmentProblem.NOT_FETCHED: _("Photo that could not be fetched"),
+        AttachmentProblem.UNREADABLE: _("Photo that could not be opened"),
+        AttachmentProblem.TOO_MANY: _("More attachments, which were left out"),
+    }
+    return labels[attachment.problem or attachment.kind]
 
 
 @register.filter

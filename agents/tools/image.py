@@ -63,7 +63,7 @@ class Image(ContainerTool[Question]):
             picture, words = pictures.prepare(_contents(context, arguments))
         except Forbidden as error:
             return _denied(str(error))
-        question = UserMessage((arguments.prompt or "").strip() or "Describe this picture.", picture)
+        question = UserMessage((arguments.prompt or "").strip() or "Describe this picture.", (picture,))
         answer = _ask(context, question)
         if not (text := clean_text(answer.text).strip()):
             raise Refusal("The model said nothing about the picture. Ask again in other words.")
@@ -100,11 +100,12 @@ def _ask(context: Context, question: UserMessage) -> Answer:
     try:
         answer = model.answer(Prompt(INSTRUCTIONS, (question,), ()), time.monotonic() + request_timeout())
     except PicturesRefused:
-        raise Refusal(
-            "This model cannot see: its provider refused the picture. Do not guess at it."
-        ) from None
-    if answer.model == ROUTER:
-        raise Refusal(" ".join([*answer.warnings, "The built-in router cannot see."]))
+        why = (
+            "the built-in router answers in its place"
+            if model.is_router
+            else "its provider refused the picture"
+        )
+        raise Refusal(f"This model cannot see: {why}. Do not guess at it.") from None
     with context.fenced():
         step = Step.objects.get(calls__uid=context.call_id)
         step.add_usage(answer.usage.input_tokens, answer.usage.output_tokens, answer.usage.cost)

@@ -1,6 +1,8 @@
 """Makes a picture fit to show a model."""
 
 from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -23,11 +25,28 @@ _decoding = Lock()  # One picture can take hundreds of megabytes, and a worker h
 
 def prepare(data: bytes) -> tuple[Picture, str]:
     """Return a picture that a model accepts, and a phrase about it. A small, still one is left as it is."""
+    with _opened(data) as image:
+        return _fitted(image, data)
+
+
+def to_jpeg(data: bytes) -> tuple[bytes, tuple[int, int]]:
+    """Return a picture as a small, upright JPEG, and its size. No metadata, such as a place, is kept."""
+    if len(data) > MAX_FILE_BYTES:
+        raise Refusal(f"The picture is over {MAX_FILE_BYTES >> 20} MB. Use a smaller copy.")
+    with _opened(data) as image:
+        return _reduced(image)
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator["Image"]:
+    """Open a picture of a bounded size. Whatever goes wrong while it is open raises `Refusal`."""
     from PIL import Image
 
     try:
         with _decoding, Image.open(BytesIO(data), formats=FORMATS) as image:
-            return _fitted(image, data)
+            if image.width * image.height > MAX_PIXELS:
+                raise Refusal(TOO_MANY_PIXELS)
+            yield image
     except Refusal:
         raise
     except Image.DecompressionBombError:
@@ -39,18 +58,21 @@ def prepare(data: bytes) -> tuple[Picture, str]:
 
 
 def _fitted(image: "Image", data: bytes) -> tuple[Picture, str]:
-    if image.width * image.height > MAX_PIXELS:
-        raise Refusal(TOO_MANY_PIXELS)
     words = f"a picture of {image.width} × {image.height} pixels"
     has_frames = getattr(image, "is_animated", False)  # OpenAI takes no animation.
     if len(data) <= MAX_SENT_BYTES and max(image.size) <= MAX_SENT_SIDE and not has_frames:
         image.load()  # Only decoding shows damage.
         return _picture(str(image.format), data), words
+    data, (width, height) = _reduced(image)
+    words += f", reduced to {width} × {height}{' and to its first frame' * has_frames}"
+    return _picture("JPEG", data), words
+
+
+def _reduced(image: "Image") -> tuple[bytes, tuple[int, int]]:
     flat = _flattened(image)
     while len(data := _jpeg(flat)) > MAX_SENT_BYTES:
         flat.thumbnail((max(flat.size) * 3 // 4,) * 2)
-    words += f", reduced to {flat.width} × {flat.height}{' and to its first frame' * has_frames}"
-    return _picture("JPEG", data), words
+    return data, flat.size
 
 
 def _flattened(image: "Image") -> "Image":

@@ -2,13 +2,13 @@
 
 from django.contrib import messages
 from django.db.models import QuerySet
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from agents.models import Conversation, Turn
 from agents.models.conversations import DIRECT_CHANNELS
-from agents.runtime import handoffs
+from agents.runtime import handoffs, photos
 from agents.runtime.erasure import customers
 from agents.runtime.inbox import MAX_TEXT
 from agents.runtime.steps import with_details
@@ -40,6 +40,15 @@ def conversation_detail(request: ShopRequest, conversation: int) -> HttpResponse
     since, until = (page[0].received_at, page[-1].answered_at) if page else (None, None)
     context = {"conversation": found, "page": page, "max_text": MAX_TEXT, "since": since, "until": until}
     return render(request, "agents/conversations/detail.html", context)
+
+
+@shop_view(MERCHANTS)
+def photo(request: ShopRequest, conversation: int, photo: str) -> HttpResponse:
+    """Serve a photo that came in a conversation, by its hash."""
+    found = get_object_or_404(visible_conversations(request), pk=conversation)
+    if (data := photos.find(found, photo)) is None:
+        raise Http404
+    return HttpResponse(data, "image/jpeg")
 
 
 @shop_action(MERCHANTS)

@@ -1,13 +1,15 @@
 // The web chat's page. The server renders every message. This script sends, listens for changes and stores the visitor's token.
 "use strict";
 
-const [scroller, transcript, sending, trouble, composer, closer] =
-  ["scroll", "transcript", "sending", "trouble", "composer", "close"].map((id) => document.getElementById(id));
+const [scroller, transcript, sending, trouble, composer, closer, chosen] =
+  ["scroll", "transcript", "sending", "trouble", "composer", "close", "chosen"].map((id) => document.getElementById(id));
 const box = composer.elements.text;
 const words = document.querySelector("main").dataset;
 const isFramed = parent !== window;
 const STORE = `keepword ${location.pathname}`;
 const RETRY_MS = 4000;
+const PHOTO_SIDE = 1568;
+const photoUrls = new Map(); // By hash. Null while it loads.
 
 let kept = {}; // The visitor's token, and the time of the last reply that they saw.
 let { lang } = document.documentElement;
@@ -15,6 +17,7 @@ let host = null; // The origin of the page that frames this one.
 let isShown = !isFramed;
 let listening = null;
 let unsent = null;
+let attached = null; // The photo that goes with the next message.
 let queue = Promise.resolve();
 let isRefreshDue = false;
 
@@ -121,8 +124,55 @@ function draw(html) {
     const day = at.toDateString() === new Date().toDateString() ? {} : { day: "numeric", month: "short" };
     time.textContent = at.toLocaleString(lang, { ...day, hour: "numeric", minute: "2-digit" });
   }
+  showPhotos(fresh);
   Idiomorph.morph(transcript, [...fresh.children], { morphStyle: "innerHTML" });
   countUnread();
+}
+
+/** Gives photos their addresses. They are fetched, as an image's own request would not carry the token. */
+function showPhotos(within) {
+  for (const image of within.querySelectorAll("[data-photo]")) {
+    const hash = image.dataset.photo;
+    if (photoUrls.get(hash)) image.src = photoUrls.get(hash);
+    else if (!photoUrls.has(hash)) loadPhoto(hash).catch(() => photoUrls.delete(hash));
+  }
+}
+
+async function loadPhoto(hash) {
+  photoUrls.set(hash, null);
+  const response = await request(`photos/${hash}`);
+  if (!response.ok) throw new Error(response.statusText);
+  photoUrls.set(hash, URL.createObjectURL(await response.blob()));
+  showPhotos(transcript);
+}
+
+/** Scales a picture down to a JPEG, which is quick to send and no longer says where it was taken. */
+async function scaled(file) {
+  const picture = await createImageBitmap(file);
+  const scale = Math.min(1, PHOTO_SIDE / Math.max(picture.width, picture.height));
+  const [width, height] = [picture.width, picture.height].map((side) => Math.ceil(side * scale));
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  const context = Object.assign(canvas.getContext("2d"), { fillStyle: "#fff", imageSmoothingQuality: "high" });
+  context.fillRect(0, 0, width, height);
+  context.drawImage(picture, 0, 0, width, height);
+  const base64 = canvas.toDataURL("image/jpeg", 0.9).split(",")[1];
+  return { base64, url: URL.createObjectURL(new Blob([Uint8Array.from(atob(base64), (each) => each.charCodeAt())])) };
+}
+
+function attach(photo) {
+  [attached, chosen.hidden] = [photo, !photo];
+  if (photo) chosen.querySelector("img").src = photo.url;
+}
+
+async function choose(file) {
+  try {
+    attach(await scaled(file));
+    trouble.textContent = "";
+  } catch {
+    trouble.textContent = words.badPhoto;
+  }
+  composer.elements.photo.value = "";
+  box.focus();
 }
 
 function countUnread() {
@@ -131,30 +181,44 @@ function countUnread() {
   postToParent({ unread: isShown ? 0 : unread.length });
 }
 
-function send(text) {
+function send(text, photo) {
   // A message that failed may have arrived all the same, so it keeps its id.
   const bytes = crypto.getRandomValues(new Uint8Array(16));
-  const id = unsent?.text === text ? unsent.id : [...bytes].map((n) => n.toString(16).padStart(2, "0")).join("");
-  const bubble = Object.assign(document.createElement("p"), { className: "bubble mine", textContent: text });
+  const id = unsent?.text === text && unsent.photo === photo ? unsent.id : [...bytes].map((n) => n.toString(16).padStart(2, "0")).join("");
+  const bubbles = [
+    photo && Object.assign(document.createElement("img"), { className: "photo", src: photo.url, alt: "" }),
+    text && Object.assign(document.createElement("p"), { className: "bubble mine", textContent: text }),
+  ].filter(Boolean);
   unsent = null;
-  sending.append(bubble);
+  sending.append(...bubbles);
   scroller.scrollTop = 0;
   transcript.ariaLive = "polite";
   enqueue(async () => {
-    const body = JSON.stringify({ id, text });
+    const body = JSON.stringify({ id, text, photo: photo?.base64 });
     const html = await post("send", { body, headers: { "Content-Type": "application/json" } });
-    bubble.remove();
+    for (const bubble of bubbles) bubble.remove();
     if (html !== null) return draw(html);
-    unsent = { id, text };
+    unsent = { id, text, photo };
+    attach(attached ?? photo);
     box.value = [text, box.value].filter(Boolean).join("\n");
   });
 }
 
 composer.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (box.value.trim()) send(box.value.trim());
+  if (box.value.trim() || attached) send(box.value.trim(), attached);
+  attach(null);
   box.value = "";
   box.focus();
+});
+
+composer.elements.attach.addEventListener("click", () => composer.elements.photo.click());
+composer.elements.photo.addEventListener("change", ({ target }) => target.files.length && choose(target.files[0]));
+chosen.querySelector("button").addEventListener("click", () => (attach(null), box.focus()));
+
+box.addEventListener("paste", (event) => {
+  const [file] = event.clipboardData.files;
+  if (file && !event.clipboardData.getData("text")) choose(file); // A spreadsheet copies a picture of its text too.
 });
 
 box.addEventListener("keydown", (event) => {

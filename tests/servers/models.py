@@ -2,7 +2,7 @@
 
 import json
 import re
-from base64 import b64decode
+from base64 import b64decode, urlsafe_b64decode
 from dataclasses import dataclass, field
 from uuid import uuid4
 
@@ -52,7 +52,7 @@ class Request:
     @property
     def pictures(self):
         """The pictures in the request, each as (media type, bytes)."""
-        return list(_pictures(self.body["messages"]))
+        return list(_pictures(self.body.get("messages") or self.body.get("input") or self.body["contents"]))
 
 
 def _texts(value):
@@ -66,10 +66,13 @@ def _pictures(parts):
     for part in parts if isinstance(parts, list) else ():
         if part.get("type") == "image":
             yield part["source"]["media_type"], b64decode(part["source"]["data"])
-        elif part.get("type") == "image_url":
-            kind, data = part["image_url"]["url"].removeprefix("data:").split(";base64,")
+        elif part.get("type") in ("image_url", "input_image"):
+            url = part["image_url"]["url"] if part["type"] == "image_url" else part["image_url"]
+            kind, data = url.removeprefix("data:").split(";base64,")
             yield kind, b64decode(data)
-        yield from _pictures(part.get("content"))
+        elif inline := part.get("inlineData"):
+            yield inline.get("mimeType") or inline["mime_type"], urlsafe_b64decode(inline["data"])
+        yield from _pictures(part.get("content") or part.get("parts"))
 
 
 def call(name, /, **arguments):

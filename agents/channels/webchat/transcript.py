@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
+from agents.base.attachments import AttachmentRecord
 from agents.base.voice import IN_ENGLISH, Voice
 from agents.channels.webchat.payment import PaymentCard, orders_to_pay, payment_card, words_of_card
 from agents.channels.webchat.products import ProductCard, product_cards, without_listing
@@ -54,6 +55,7 @@ class Exchange:
     id: UUID
     text: str
     """The visitor's message. Blank if the turn did not begin with one."""
+    photos: tuple[AttachmentRecord, ...] = ()
     answered_at: datetime | None = None
     reply: str = ""
     by_staff: bool = False
@@ -76,7 +78,10 @@ def transcript_of(conversation: Conversation) -> Transcript:
     to_pay = orders_to_pay(conversation.agent.shop_id, turns)
     for turn in turns:
         # The message of any other kind of turn is a note for the model or for staff.
-        exchanges.append(Exchange(turn.uid, turn.text if turn.kind == Turn.Kind.MESSAGE else ""))
+        is_theirs = turn.kind == Turn.Kind.MESSAGE
+        exchanges.append(
+            Exchange(turn.uid, turn.text, (*turn.attachments,)) if is_theirs else Exchange(turn.uid, "")
+        )
         if turn.answered_at and not turn.message.is_erased:
             exchanges[-1] = _with_reply(exchanges[-1], turn, _layout(turn, exchanges), shops_own, asked)
             if order := to_pay.get(turn.uid):

@@ -9,5 +9,6 @@ urlpatterns = [
     path("history", views.history, name="webchat-history"),
     path("send", views.send, name="webchat-send"),
     path("answer/<uuid:asked>", views.answer, name="webchat-answer"),
+    path("photos/<slug:photo>", views.photo, name="webchat-photo"),
     path("events", views.events, name="webchat-events"),
 ]

@@ -16,7 +16,7 @@ from django.utils.translation.trans_real import parse_accept_lang_header
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_POST, require_safe
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
 from agents.base.catalogues import language_codes
 from agents.base.voice import Voice
@@ -26,21 +26,24 @@ from agents.channels.webchat.visitors import Visitor
 from agents.channels.webchat.words import Words, all_words
 from agents.models import Approval, Channel, Link
 from agents.models.voices import shop_voice, voice_of
-from agents.runtime import approvals
+from agents.runtime import approvals, photos
 from console.access import View, public
 from console.database import release_connection
 from console.errors import Refusal
 from console.middleware import CONTENT_SECURITY_POLICY
 
 MAX_TEXT = 2000
-MAX_BODY = 32_000
+MAX_PHOTO_BYTES = 3 * 2**20  # The page scales a photo down before it sends it.
+MAX_BODY = 32_000 + MAX_PHOTO_BYTES * 4 // 3
 TOKEN_HEADER = "Keepword-Visitor"
 
 
 class Message(BaseModel, str_strip_whitespace=True):
     id: UUID
     """An id chosen by the browser, so that a message that is sent twice is answered once."""
-    text: str = Field(min_length=1, max_length=MAX_TEXT, pattern=r"^[^\x00]*$")
+    text: str = Field(max_length=MAX_TEXT, pattern=r"^[^\x00]*$")
+    photo: Base64Bytes = b""
+    """A picture, which only a worker decodes."""
 
 
 def visitor_view(view: Callable[..., HttpResponseBase]) -> View:
@@ -69,7 +72,8 @@ def page(request: HttpRequest, link: UUID) -> HttpResponse:
         "page", found, _browser_voice(request, found), greeting=chosen.greeting, max_text=MAX_TEXT
     )
     ancestors = " ".join(chosen.origins) or "'none'"
-    with_pictures = CONTENT_SECURITY_POLICY.replace("img-src 'self'", "img-src 'self' https:")  # Of products.
+    # Products' pictures are on any site, and the visitor's photos are fetched with their token.
+    with_pictures = CONTENT_SECURITY_POLICY.replace("img-src 'self'", "img-src 'self' https: blob:")
     response["Content-Security-Policy"] = with_pictures.replace(
         "frame-ancestors 'none'", f"frame-ancestors {ancestors}"
     )
@@ -91,9 +95,13 @@ def send(request: HttpRequest, visitor: Visitor) -> HttpResponse:
     try:
         message = Message.model_validate_json(body)
     except ValidationError:
+        message = None
+    if len(body) == MAX_BODY or (message and len(message.photo) > MAX_PHOTO_BYTES):
+        return _text_response(Words.BAD_PHOTO.say(voice), 422)
+    if not (message and (message.text or message.photo)):
         return _text_response(Words.UNREADABLE.say(voice, count=MAX_TEXT), 422)
     try:
-        writer = visitors.post_message(visitor, message.id.hex, message.text)
+        writer = visitors.post_message(visitor, message.id.hex, message.text, message.photo)
     except Refusal:
         return _text_response(Words.TOO_MANY.say(voice), 429)
     response = _transcript(request, writer)
@@ -114,6 +122,16 @@ def answer(request: HttpRequest, visitor: Visitor, asked: UUID) -> HttpResponse:
     except Refusal:  # The refusal is worded for staff, and may name one of them.
         return _text_response(Words.TOO_LATE.say(voice_of(conversation)), 409)
     return _transcript(request, visitor)
+
+
+@visitor_view
+@require_GET
+def photo(request: HttpRequest, visitor: Visitor, photo: str) -> HttpResponse:
+    """Serve one of the visitor's own photos, by its hash."""
+    conversation = visitor.conversation()
+    if not (conversation and (data := photos.find(conversation, photo))):
+        raise Http404
+    return HttpResponse(data, "image/jpeg")
 
 
 @visitor_view

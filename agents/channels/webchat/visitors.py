@@ -9,6 +9,7 @@ from ipaddress import IPv6Address, ip_address, ip_network
 
 from django.db import transaction
 
+from agents.base.attachments import Attachment, AttachmentKind
 from agents.channels.webchat import WebSettings
 from agents.models import Channel, Conversation, Link
 from agents.runtime import inbox
@@ -20,6 +21,9 @@ from console.views.events import changes
 MESSAGES_PER_VISITOR = 40
 MESSAGES_PER_ADDRESS = 150
 VISITORS_PER_ADDRESS = 20
+PHOTOS_PER_VISITOR = 10
+PHOTOS_PER_ADDRESS = 30
+PHOTOS_PER_AGENT = 100
 CONVERSATION_NAME = "chat"
 
 
@@ -54,7 +58,7 @@ def network_of(address: str) -> str:
     return address
 
 
-def post_message(visitor: Visitor, message_id: str, text: str) -> Visitor:
+def post_message(visitor: Visitor, message_id: str, text: str, photo: bytes = b"") -> Visitor:
     """Put a visitor's message in the inbox, and return the visitor. Raises `Refusal` over a limit.
 
     A new visitor is given a fresh token, so that nobody can choose their own.
@@ -62,7 +66,13 @@ def post_message(visitor: Visitor, message_id: str, text: str) -> Visitor:
     link, is_new = visitor.link, visitor.conversation() is None
     if is_new:
         visitor = Visitor(link, new_token(), visitor.address)
+    on_photos = [
+        throttle.Limit(f"photos by {visitor.handle}", PHOTOS_PER_VISITOR),
+        throttle.Limit(f"photos from {visitor.address}", PHOTOS_PER_ADDRESS),
+        throttle.Limit(f"photos to {link.agent_id}", PHOTOS_PER_AGENT),
+    ]
     throttle.spend(
+        *on_photos * bool(photo),
         throttle.Limit(f"chat by {visitor.handle}", MESSAGES_PER_VISITOR),
         throttle.Limit(f"chat from {visitor.address}", MESSAGES_PER_ADDRESS),
         *[throttle.Limit(f"new chat from {visitor.address}", VISITORS_PER_ADDRESS)] * is_new,
@@ -71,7 +81,10 @@ def post_message(visitor: Visitor, message_id: str, text: str) -> Visitor:
     with transaction.atomic():
         label = f"Visitor {visitor.handle[-6:]}"
         principal = inbox.principal_of(link.agent, visitor.handle, label, is_staff=False)
-        inbox.accept(link.agent, Channel.WEB, principal, CONVERSATION_NAME, message_id, text)
+        attached = [Attachment(AttachmentKind.PHOTO, data=photo)] * bool(photo)
+        inbox.accept(
+            link.agent, Channel.WEB, principal, CONVERSATION_NAME, message_id, text, attachments=attached
+        )
     return visitor
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from agents.base.notices import Notice
 from agents.base.results import CallStatus
 from agents.base.voice import Voice
-from agents.llm.base import Answer, Prompt
+from agents.llm.base import Answer, PicturesRefused, Prompt
 from agents.llm.router.calls import CallsNeeded, Exchange, ToolCaller, exchanges
 from agents.llm.router.details import take_proof
 from agents.llm.router.dialogue import Dialogue
@@ -87,6 +87,8 @@ class Router:
     """Answers like a model, as a pure function of the prompt."""
 
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
+        if prompt.has_user_pictures:
+            raise PicturesRefused("The built-in router cannot see.")
         *earlier, turn = exchanges(prompt.messages)
         voice = prompt.voice.answering(each.text for each in (turn, *reversed(earlier)))
         language = voice.language

@@ -18,6 +18,7 @@ from agents.models import (
     Grant,
     Memory,
     Order,
+    Photo,
     Principal,
     Reply,
     Return,
@@ -194,6 +195,7 @@ def _blank_turns(conversation: Conversation, turns: QuerySet[Turn]) -> None:
     Unsalted fingerprints could confirm a guessed number.
     """
     shop = conversation.agent.shop
+    Photo.objects.filter(turn__in=turns).delete()
     asked = conversation.approvals.filter(call__step__turn__in=turns)
     Grant.objects.filter(approval__in=asked).delete()
     asked.update(fingerprint="")

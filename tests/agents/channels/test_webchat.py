@@ -1,13 +1,16 @@
 import asyncio
 import re
+from base64 import b64encode
 from datetime import timedelta
+from io import BytesIO
 from uuid import uuid4
 
 import pytest
 from django.test import Client
 from django.utils import timezone
+from PIL import Image
 
-from agents.channels.webchat import CHANNEL, WebForm, visitors
+from agents.channels.webchat import CHANNEL, WebForm, views, visitors
 from agents.models import Approval, Channel, Conversation, Principal, Turn
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime import approvals, handoffs, inbox, reminders
@@ -31,8 +34,8 @@ class Browser:
         send = getattr(self.client, method)
         return send(self.url + path, *data, headers=headers, REMOTE_ADDR=self.address, **options)
 
-    def send(self, text, message_id=None, path="send"):
-        message = {"id": message_id or uuid4().hex, "text": text}
+    def send(self, text, message_id=None, path="send", photo=b""):
+        message = {"id": message_id or uuid4().hex, "text": text, "photo": b64encode(photo).decode()}
         response = self.ask("post", path, message, content_type="application/json")
         self.token = response.get("Keepword-Visitor", self.token)
         return response
@@ -235,3 +238,27 @@ def test_sites_are_read_as_origins_and_nothing_else():
     ]
     for typed in ("*", "https://*", "*.com", "a.example;script-src", "'self'", "ftp://a.example", "a:b", "["):
         assert "is not a site" in WebForm({"origins": typed}).errors["origins"][0]
+
+
+def test_a_visitors_photo_reaches_the_model_and_no_other_visitor(link, model):
+    ann, bob = Browser(link), Browser(link)
+    Image.new("RGB", (40, 30)).save(png := BytesIO(), "PNG")
+
+    assert ann.send("", photo=png.getvalue()).status_code == 200
+
+    (photo,) = re.findall(r'data-photo="(\w+)"', ann.read())
+    assert model.requests[-1].pictures == [("image/jpeg", ann.ask("get", f"photos/{photo}").content)]
+    assert bob.ask("get", f"photos/{photo}").status_code == 404
+    bob.say("Hello")
+    assert bob.ask("get", f"photos/{photo}").status_code == 404
+
+
+def test_photos_are_limited_in_size_and_number_and_text_goes_on(link, monkeypatch):
+    monkeypatch.setattr(visitors, "PHOTOS_PER_VISITOR", 1)
+    ann = Browser(link)
+
+    for size in (views.MAX_PHOTO_BYTES + 1, 2 * views.MAX_PHOTO_BYTES):
+        refused = ann.send("", photo=bytes(size))
+        assert (refused.status_code, "photo cannot be sent" in refused.text) == (422, True)
+    assert [ann.send("", photo=b"<svg/>").status_code for _ in range(2)] == [200, 429]
+    assert "could not open a photo" in ann.say("Hello")
