@@ -20,7 +20,7 @@ from agents.connectors.commerce import shopee, tiktok_shop
 from agents.connectors.commerce.source import as_csv
 from agents.connectors.registry import connector_for
 from agents.grounding.cases import Case, OfferedTool, RecordedCall
-from agents.models import Channel, Connection, Conversation, Guess, Intervention, Order
+from agents.models import Channel, Connection, Guess, Intervention, Order
 from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
 from agents.runtime import inbox
 from agents.runtime.amendments import withdraw
@@ -75,7 +75,7 @@ def run(agent):
             Context(
                 agent.shop,
                 principal,
-                Conversation(agent=agent, channel=Channel.MCP),
+                inbox.locked_conversation(agent, Channel.MCP, principal, "calls"),
                 uuid4(),
                 nullcontext,
                 Policy(),
