@@ -10,7 +10,7 @@ from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 
-from agents.api import containers, messages
+from agents.api import containers, conversations, messages, orders
 from agents.api.auth import NO_DATABASE, NO_KEY
 from agents.api.mcp import views as mcp
 from agents.runtime.inbox import MAX_TEXT, TooManyWaiting
@@ -24,6 +24,8 @@ api = NinjaAPI(
     title="Keepword", version="1", urls_namespace="api", docs_url=None, openapi_url="/api/v1/openapi.json"
 )
 api.add_router("/api/v1", messages.router)
+api.add_router("/api/v1", orders.router)
+api.add_router("/api/v1", conversations.router)
 api.add_router("/containers", containers.router)  # Where operators' scripts already look for it.
 
 
