@@ -12,6 +12,7 @@ class AgentsConfig(AppConfig):
         from agents.base.catalogues import language_codes, own_name
         from agents.channels.persistent import persistent_channels
         from agents.connectors.commerce import source as store_source
+        from agents.models.conversations import CHANNEL_LABELS
         from agents.models.events import approval_waits, handoff_waits
         from agents.ops import metrics, people, system_status
         from agents.ops.offboarding import end_access
@@ -33,6 +34,7 @@ class AgentsConfig(AppConfig):
         from knowledge.pipeline.publishing import PUBLISH_HOOKS
 
         deliveries.CHANNELS.update(persistent_channels())
+        CHANNEL_LABELS.update({kind: each.label for kind, each in persistent_channels().items()})
         lazy_name = lazy(own_name, str)  # A locale is slow to load, and only the settings page needs these.
         CHAT_LANGUAGES.update({code: lazy_name(code) for code in language_codes()})
         WAIT_CHECKS.update({Kind.HANDOFF: handoff_waits, Kind.APPROVAL: approval_waits})

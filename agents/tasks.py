@@ -2,7 +2,7 @@
 
 import logging
 
-from agents.channels import links
+from agents.channels import links, receiving
 from agents.connectors import connections
 from agents.runtime import (
     approvals,
@@ -22,6 +22,7 @@ from console.errors import Outage
 SWEEP_SECONDS = 3
 WATCH_SECONDS = 1
 RECONCILE_SECONDS = 60
+HOUR = 3600
 BACKLOG_SECONDS, MAX_BACKLOG_SECONDS = 15, 600
 
 log = logging.getLogger(__name__)
@@ -47,6 +48,11 @@ def sweep() -> None:
     links.fail_stale_links()
     deliveries.fail_undeliverable()
     payments.expire_unpaid()
+
+
+@app.task
+def forget_events() -> None:
+    receiving.forget_old_events()
 
 
 @app.task
@@ -102,6 +108,7 @@ app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="sweep turns", expires=SWEE
 app.add_periodic_task(SWEEP_SECONDS, check_connections.s(), name="check connections", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, follow_calls.s(), name="follow calls", expires=SWEEP_SECONDS)
 app.add_periodic_task(RECONCILE_SECONDS, find_payments.s(), name="find payments", expires=RECONCILE_SECONDS)
+app.add_periodic_task(HOUR, forget_events.s(), name="forget channel events", expires=HOUR)
 # In a long queue the tasks above expire before they run. These are rare enough to wait without piling up.
 app.add_periodic_task(BACKLOG_SECONDS, sweep.s(), name="sweep in a backlog", expires=MAX_BACKLOG_SECONDS)
 app.add_periodic_task(BACKLOG_SECONDS, remind.s(), name="remind in a backlog", expires=MAX_BACKLOG_SECONDS)

@@ -194,6 +194,9 @@ class Config(BaseSettings):
         "The private hosts that agents may fetch from, such as `wiki.lan,10.0.0.5:8080`."
     )
     DISCORD_URL: BaseUrl = _setting("A server to use in place of Discord's own hosts, such as a stand-in.")
+    TELEGRAM_URL: BaseUrl = _setting("A server to use in place of Telegram's Bot API, such as your own.")
+    META_URL: BaseUrl = _setting("A server to use in place of Meta's Graph API, such as a stand-in.")
+    ZALO_URL: BaseUrl = _setting("A server to use in place of Zalo's own hosts, such as a stand-in.")
 
     DOCKER_URL: str = _setting(
         "A Docker or Podman host for agents' containers: `unix:///PATH`, or `tcp://HOST:PORT`, which always "

@@ -46,6 +46,7 @@ RULES = {
     "password/": ANYONE,
     "join/": ANYONE,
     "chat/": ANYONE,
+    "channels/": ANYONE,
     "pay/": ANYONE,
     "system/": {"admin"},
     "shops/<slug:shop>/": ROLES,
@@ -141,6 +142,7 @@ def populate_shop(shop, agent_name, orders):
         "record": version.source.records.get().pk,
         "question": shop.questions.get().pk,
         "user": user.pk,
+        "hook": agent.links.get_or_create(kind="discord")[0].uid,
         "kind": "discord",
         "provider": "haravan",
         "connection": shop.connections.create(kind="haravan", name=agent_name, settings=nowhere).name,
@@ -180,6 +182,8 @@ def test_every_url_admits_exactly_its_roles_and_its_own_shops_objects(shop, othe
                 right = got == {404, 405}
             elif pattern.name in ("payment-notice", "pay-picture", "webchat-photo"):
                 right = got == {401 if "uid" in parts else 404, 405}  # Nothing is signed, and nothing due.
+            elif pattern.name == "channel-webhook":
+                right = got == {404}  # Discord has no webhook.
             elif route == "healthz":
                 right = got == {503}  # No worker runs here.
             elif who in allowed:

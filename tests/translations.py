@@ -18,7 +18,7 @@ CONSOLE_CATALOGUES = sorted(CHECKOUT.glob("console/locale/*/LC_MESSAGES/django.p
 CHAT_CATALOGUES = sorted(path for path in FOLDER.glob("*.po") if path.stem != ENGLISH)
 KEYWORDS = {name: DEFAULT_KEYWORDS[name] for name in ("_", "gettext", "ngettext", "pgettext", "npgettext")}
 KEYWORDS |= {f"{name}_lazy": KEYWORDS[name] for name in ("gettext", "ngettext", "pgettext")}
-MARKERS = ("N_", "Refusal", "Outage", "SendError")
+MARKERS = ("N_", "Refusal", "Outage", "SendError", "BadCredentials")
 MARKERS += ("Broken", "Rejected", "Throttled", "TokenRejected", "UnknownOutcomeError", "Unreachable")
 MARKERS += ("Unavailable", "NotRunning", "NoAnswer", "RequestFailed", "Concern")
 MARKERS += ("PageError", "PageGone", "LimitReached")

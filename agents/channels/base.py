@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from agents.models import Channel, Link
+from agents.models import Link
+from console.secrets import seal, unseal
 from console.text import N_
 
 MAX_LIST_TEXT = 20_000
@@ -51,21 +52,32 @@ class ChatChannel:
     The Channels tab, the Overview and the Status API are drawn from this interface alone.
     """
 
-    kind: ClassVar[Channel]
+    kind: ClassVar[str]
+    label: ClassVar[str]
     icon: ClassVar[str]
     about: ClassVar[str]  # One sentence, for an operator who has not connected it yet.
-    form: ClassVar[type[forms.Form]]  # Its cleaned data is JSON, and becomes the link's `settings`.
-    secret: ClassVar[SecretPrompt | None] = None
+    steps: ClassVar[tuple[str, ...]] = ()  # How to set it up.
+    form: ClassVar[type[forms.Form]] = forms.Form  # Its cleaned data is JSON: the link's `settings`.
+    secrets: ClassVar[dict[str, SecretPrompt | None]] = {}
+    """The form's fields for secrets, with None for one that the channel obtains. Add new ones at the end."""
+    reconnects_on_edit: ClassVar[bool] = False
     extras: ClassVar[str] = ""  # The name of an extra template, shown under a link's state. It gets `link`.
 
     @property
-    def label(self) -> str:
-        return str(self.kind.label)
-
-    @property
     def address(self) -> str:
-        """The address that the secret is sent to. The secret cannot be decrypted for any other."""
+        """The address that the secrets are sent to. They cannot be decrypted for any other."""
         return self.kind
+
+    def secrets_of(self, link: Link) -> dict[str, str]:
+        """Decrypt a link's secrets, which are stored one on each line. A missing one is blank."""
+        stored = unseal(link.secret, bound_to=self.address).split("\n") if link.secret else []
+        return dict.fromkeys(self.secrets, "") | dict(zip(self.secrets, stored, strict=False))
+
+    def set_secrets(self, link: Link, **changed: str) -> None:
+        """Replace some of a link's secrets, unsaved."""
+        is_whole = all(name in changed for name, prompt in self.secrets.items() if prompt)
+        values = (dict.fromkeys(self.secrets, "") if is_whole else self.secrets_of(link)) | changed
+        link.secret = seal("\n".join(values.values()), bound_to=self.address)
 
     def test(self, link: Link) -> str:
         """Check a link without messaging anyone, and return a summary of what works.

@@ -13,7 +13,7 @@ from agents.channels import all_channels
 from agents.channels.base import ChatChannel, Condition, LinkState
 from agents.channels.persistent import Account, persistent_channels
 from agents.models import Agent, Link
-from console import live, problems, secrets
+from console import live, problems
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.text import N_
@@ -56,26 +56,27 @@ def summarize(links: QuerySet[Link]) -> list[LinkSummary]:
 
 
 @transaction.atomic
-def save(
-    actor: Actor, agent: Agent, channel: ChatChannel, settings: dict[str, Any], secret: str = ""
-) -> Link:
-    """Create or update an agent's link to a channel. If `secret` is blank, the stored one is kept."""
+def save(actor: Actor, agent: Agent, channel: ChatChannel, settings: dict[str, Any], **secrets: str) -> Link:
+    """Create or update an agent's link to a channel. Where a secret is blank, the stored one is kept."""
     link, is_new = Link.objects.select_for_update().get_or_create(agent=agent, kind=channel.kind)
-    if channel.secret and not (secret or link.secret):
-        raise Refusal(f"Enter the {channel.secret.label.lower()}.")
-    if not (is_new or secret or settings != link.settings):
+    entered = {name: value for name, value in secrets.items() if value}
+    for name, prompt in channel.secrets.items():
+        if prompt and not (name in entered or link.secret):
+            raise Refusal(f"Enter the {prompt.label.lower()}.")
+    if not (is_new or entered or settings != link.settings):
         return link
     link.settings = settings
-    if secret:
-        link.secret = secrets.seal(secret, bound_to=channel.address)
-        link.account_id = link.account_name = ""
+    if entered:
+        channel.set_secrets(link, **entered)
+        link.account_id, link.account_name, link.forged_at = "", "", None
+    if entered or channel.reconnects_on_edit:
         _reconnect(link)
     link.save()
     action, label, slug = "connect" if is_new else "edit", channel.label, agent.slug
     summary = N_(
         f"connected the {label} channel of {slug}" if is_new else f"changed the {label} channel of {slug}"
     )
-    _announce(actor, link, action, summary, settings=settings, new_secret=bool(secret))
+    _announce(actor, link, action, summary, settings=settings, new_secret=bool(entered))
     return link
 
 
@@ -114,8 +115,12 @@ def test(link: Link) -> str:
     return found
 
 
-def secret_of(link: Link) -> str:
-    return secrets.unseal(link.secret, bound_to=all_channels()[link.kind].address) if link.secret else ""
+def mark_forged(link: Link) -> None:
+    """Note that a webhook was refused, at most once a minute, since anyone can send one."""
+    now = timezone.now()
+    if not (link.forged_at and now - link.forged_at < timedelta(minutes=1)):
+        Link.objects.filter(pk=link.pk).update(forged_at=now)
+        live.publish(link.agent.shop_id, "channels")
 
 
 @transaction.atomic

@@ -1,21 +1,28 @@
-"""The base class of channels, such as Discord, to which Keepword keeps a connection open."""
+"""The base class of channels whose replies `keepword channels` sends, over a connection that it keeps."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import ClassVar, ParamSpec, Protocol, TypeVar
 
+import httpx2
 from asgiref.sync import sync_to_async
 from django.utils import timezone
 
+from agents.base.outgoing import Part
 from agents.base.proposals import Wording
-from agents.channels import all_channels, splitting
+from agents.channels import all_channels
 from agents.channels.base import ChatChannel, Condition, LinkState
-from agents.models import Link
-from agents.runtime.deliveries import Part
+from agents.channels.parts import Capabilities, parts_of
+from agents.channels.splitting import as_code
+from agents.models import Link, Turn
+from console import outbound
 from console.database import release_connection
+from console.errors import Refusal
 from console.text import N_
+
+MAX_DOWNLOAD_BYTES = 20 * 1024 * 1024
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -33,11 +40,14 @@ class OpenConnection(Protocol):
     async def listen(self) -> None:
         """Put incoming messages in the inbox, until the connection ends."""
 
-    async def send(self, part: Part) -> None:
-        """Send one part of a reply, or raise `SendError`."""
+    async def send(self, part: Part) -> str:
+        """Send one part of a reply and return the service's id for it, or raise `SendError`."""
 
     async def has_arrived(self, part: Part, since: datetime) -> bool:
-        """Whether a part was delivered by an earlier attempt, whose outcome is unknown."""
+        """Whether a part was delivered by an earlier attempt, whose outcome is unknown.
+
+        Raises `SendError` if it cannot tell.
+        """
 
     async def show_typing(self, place: str) -> None: ...
 
@@ -47,23 +57,36 @@ StatusCallback = Callable[[Account | None], Awaitable[None]]
 
 
 class PersistentChannel(ChatChannel):
-    longest: ClassVar[int]  # The most characters that one message may have.
+    capabilities: ClassVar[Capabilities]
 
-    def open(
-        self, link: Link, secret: str, report: StatusCallback
-    ) -> AbstractAsyncContextManager[OpenConnection]:
+    def open(self, link: Link, report: StatusCallback) -> AbstractAsyncContextManager[OpenConnection]:
         """Open a link's connection, as an async context manager.
 
         Raises a `Refusal` for what an operator has to fix, and `ConnectionError` for what may be temporary.
         """
         raise NotImplementedError
 
-    def split(self, text: str) -> list[str]:
-        return splitting.split(text, self.longest)
+    def parts(self, turn: Turn) -> list[Part]:
+        return parts_of(turn, self.capabilities)
+
+    def window(self, link: Link, *, by_staff: bool) -> timedelta | None:
+        return self.capabilities.window
 
     def show_command(self, wording: Wording) -> str:
-        """Format a command so that the person who confirms it sees every character."""
-        return str(wording)
+        """Put a command in a code block, or its `*` and `||` would be taken for formatting."""
+        return f"{wording.title}:\n{as_code(wording.detail)}"
+
+    def download(self, link: Link, reference: str) -> bytes:
+        """Fetch a customer's photo. By default, its reference is a public URL."""
+        return self.fetch(reference)
+
+    def fetch(self, url: str, headers: dict[str, str] | None = None, *, trusted: bool = False) -> bytes:
+        release_connection()
+        try:
+            client = outbound.client(trusted=trusted, most=MAX_DOWNLOAD_BYTES)
+            return client.get(url, headers=headers).raise_for_status().content
+        except (httpx2.HTTPError, httpx2.InvalidURL):
+            raise Refusal(f"The photo could not be fetched from {self.label}.") from None
 
     def state(self, link: Link) -> LinkState:
         if link.condition == Condition.FAILED:

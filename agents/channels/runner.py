@@ -5,6 +5,7 @@ A lease gives each link to one process, however many are running.
 
 import asyncio
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
 from uuid import UUID, uuid4
@@ -24,6 +25,7 @@ from console.text import N_
 LEASE_TIME = timedelta(seconds=10)
 POLL_SECONDS = 1.0
 END_SECONDS = 2
+MAX_THREADS = 500  # Each poll and each send holds one while it waits.
 FIRST_PAUSE_SECONDS = 1.0
 MAX_PAUSE_SECONDS = 120  # Discord allows a bot 1,000 sign-ins a day.
 REFUSED_PAUSE_SECONDS = 300
@@ -34,6 +36,7 @@ log = logging.getLogger(__name__)
 
 async def run(stop: asyncio.Event) -> None:
     """Claim links and keep their connections open, until `stop` is set."""
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MAX_THREADS))
     lease, tasks_by_link = uuid4(), dict[tuple[int, int], asyncio.Task[None]]()
     try:
         while not stop.is_set():
@@ -87,6 +90,8 @@ class _LinkRunner:
                 error, self.pause = str(refusal), REFUSED_PAUSE_SECONDS
             except ConnectionError as dropped:
                 error = str(dropped)
+            except DatabaseError:  # What was polled is not acknowledged, so it comes again.
+                pass
             except Exception:  # One link's fault must not end the others.
                 log.exception("The connection of link %s broke", self.link.pk)
                 error = UNEXPECTED
@@ -98,7 +103,7 @@ class _LinkRunner:
 
     async def _connect(self) -> None:
         channel = persistent_channels()[self.link.kind]
-        async with channel.open(self.link, links.secret_of(self.link), self._report) as connection:
+        async with channel.open(self.link, self._report) as connection:
             sender = Sender(self.link, self.lease, connection)
             both = [asyncio.create_task(connection.listen()), asyncio.create_task(sender.run())]
             try:

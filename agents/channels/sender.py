@@ -8,10 +8,11 @@ from uuid import UUID
 
 from django.db import DatabaseError
 
+from agents.base.outgoing import SendError
 from agents.channels.persistent import OpenConnection, in_thread
 from agents.models import Link, Turn
 from agents.runtime import deliveries
-from agents.runtime.deliveries import SendError
+from agents.runtime.deliveries import Attempt
 from console import live
 
 POLL_SECONDS = 2.0  # Polling is only for retries that fall due. New replies are announced.
@@ -52,7 +53,11 @@ class Sender:
         self.typed_at = {place: at for place, at in self.typed_at.items() if now - at < TYPING_SECONDS}
         for place in running - self.typed_at.keys():
             self.typed_at[place] = now
-            tasks.create_task(self.connection.show_typing(place))
+            tasks.create_task(self._show_typing(place))
+
+    async def _show_typing(self, place: str) -> None:
+        with suppress(DatabaseError):
+            await self.connection.show_typing(place)
 
     def _places_with_open_turns(self) -> set[str]:
         turns = Turn.objects.filter(
@@ -77,18 +82,28 @@ class Sender:
         """Send a reply's remaining parts in order. Returns the error that stopped it, if any."""
         try:
             while attempt := await in_thread(deliveries.begin, delivery_id, self.link, self.lease):
-                async with asyncio.timeout(SEND_SECONDS):
-                    since = attempt.in_doubt_since
-                    if not (since and await self.connection.has_arrived(attempt.part, since)):
-                        await self.connection.send(attempt.part)
-                await in_thread(deliveries.succeed, attempt)
+                await in_thread(deliveries.succeed, attempt, await self._send(attempt))
         except SendError as error:
             return error
         except TimeoutError:
-            return SendError(f"The channel did not answer within {SEND_SECONDS} seconds.")
+            return SendError(f"The channel did not answer within {SEND_SECONDS} seconds.", is_in_doubt=True)
         except DatabaseError:
             raise
         except Exception:  # One reply's fault must not hold up the others.
             log.exception("Delivery %s broke", delivery_id)
-            return SendError("Sending broke unexpectedly. The channels log has the cause.")
+            return SendError("Sending broke unexpectedly. The channels log has the cause.", is_in_doubt=True)
         return None
+
+    async def _send(self, attempt: Attempt) -> str:
+        """Send a part unless an earlier attempt did, and return its id if that is known."""
+        part, since = attempt.part, attempt.in_doubt_since
+        try:
+            async with asyncio.timeout(SEND_SECONDS):
+                if since and (part.cards or await self.connection.has_arrived(part, since)):
+                    return ""
+                return await self.connection.send(part)
+        except SendError as error:
+            if part.cards and (error.is_final or error.is_in_doubt):
+                log.warning("Delivery %s goes on without a card: %s", attempt.delivery_id, error)
+                return ""
+            raise

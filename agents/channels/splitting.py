@@ -7,14 +7,14 @@ FENCES = re.compile(r"```(?:[\w+#.-]{1,20}(?=\n))?")
 BREAKS = ("\n\n", "\n", " ")
 
 
-def split(text: str, longest: int) -> list[str]:
-    """Split text into parts of at most `longest` UTF-16 units, at a paragraph, a line or a space.
+def split(text: str, longest: int, *, counts_bytes: bool = False) -> list[str]:
+    """Split text into parts of at most `longest` UTF-16 units or bytes, at a paragraph, a line or a space.
 
     A code block is closed where it is cut, and reopened in the next part.
     """
     parts, rest = [], text.strip()
-    while _fitting(rest, longest) < len(rest):
-        part, after = _cut(rest, _fitting(rest, longest - len(f"\n{FENCE}")))
+    while _fitting(rest, longest, counts_bytes) < len(rest):
+        part, after = _cut(rest, _fitting(rest, longest - len(f"\n{FENCE}"), counts_bytes))
         # A word after a fence names its language only if the line really ends there.
         fences, rest = FENCES.findall(part + "\n" * rest.startswith("\n", len(part))), after
         if len(fences) % 2 == 0:
@@ -36,9 +36,14 @@ def as_code(text: str) -> str:
     return f"{FENCE}\n{inside}\n{FENCE}"
 
 
-def _fitting(text: str, units: int) -> int:
-    """Return how many characters of the text fit in `units` UTF-16 units. An emoji may take two."""
-    return len(text[:units].encode("utf-16-le")[: units * 2].decode("utf-16-le", "ignore"))
+def fits(text: str, units: int) -> bool:
+    return _fitting(text, units) == len(text)
+
+
+def _fitting(text: str, units: int, counts_bytes: bool = False) -> int:
+    """Return how many characters fit in `units`. An emoji may take two UTF-16 units, or four bytes."""
+    encoding, size = ("utf-8", 1) if counts_bytes else ("utf-16-le", 2)
+    return len(text[:units].encode(encoding)[: units * size].decode(encoding, "ignore"))
 
 
 def _cut(text: str, room: int) -> tuple[str, str]:

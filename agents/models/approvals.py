@@ -9,7 +9,7 @@ from django.utils.translation import get_language
 from agents.base.proposals import Proposal, Wording
 from agents.base.voice import IN_ENGLISH
 from agents.models.agents import Agent
-from agents.models.conversations import Channel, Conversation, Principal
+from agents.models.conversations import Conversation, Principal, is_chat
 from agents.models.turns import Call, Turn
 from audit.fields import Reference
 from audit.models import DAMAGED, Content
@@ -115,7 +115,7 @@ def approvals_of(call: Call) -> list[Approval]:
 
 def approvers_in_chat(conversation: Conversation) -> list[Approval.Approver]:
     """Return the roles in which a conversation's own person can approve. Listed staff in a chat have both."""
-    is_listed = conversation.principal.is_staff and Channel(conversation.channel).is_chat
+    is_listed = conversation.principal.is_staff and is_chat(conversation.channel)
     return [*Approval.Approver] if is_listed else [Approval.Approver.CUSTOMER]
 
 

@@ -2,6 +2,7 @@
 
 from uuid import uuid4
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
@@ -13,13 +14,15 @@ class Link(models.Model):
     """An agent's account on one chat channel."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="links")
-    kind = models.CharField(max_length=20)  # A `Channel`.
+    kind = models.CharField(max_length=20)
     uid = models.UUIDField(default=uuid4, unique=True)  # Names it in public addresses.
     enabled = models.BooleanField(default=True)
     settings = models.JSONField(default=dict)  # Validated by its channel.
     secret = models.BinaryField(default=b"")  # Sealed.
     error = models.TextField(blank=True)  # The last one, which may be over.
     error_at = models.DateTimeField(null=True)
+    heard_at = models.DateTimeField(null=True)  # When a service last delivered a message, to the minute.
+    forged_at = models.DateTimeField(null=True)  # When a webhook last came with a wrong signature.
     # The rest is for a channel whose connection `keepword channels` holds open.
     revision = models.PositiveIntegerField(default=1)  # A new one makes it connect again.
     condition = models.CharField(max_length=12, default="connecting")
@@ -31,6 +34,22 @@ class Link(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "kind"], name="one_link_per_channel")]
+
+    @property
+    def is_refusing(self) -> bool:
+        """Whether a webhook was refused, and no message has arrived since."""
+        return bool(self.forged_at and not (self.heard_at and self.heard_at > self.forged_at))
+
+
+class SeenEvent(models.Model):
+    """An event that a service has delivered, kept for as long as it may deliver it again."""
+
+    link = models.ForeignKey(Link, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64)  # Of its id.
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["link", "digest"], name="one_event_per_id")]
 
 
 class Delivery(models.Model):
@@ -44,6 +63,7 @@ class Delivery(models.Model):
     turn = models.OneToOneField(Turn, models.CASCADE, related_name="delivery")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     parts_sent = models.PositiveIntegerField(default=0)
+    message_ids = ArrayField(models.TextField(), default=list)  # The service's, for each part. May be blank.
     in_doubt_since = models.DateTimeField(null=True)  # Since when the next part may have arrived.
     failures = models.PositiveIntegerField(default=0)
     due_at = models.DateTimeField(default=timezone.now)

@@ -11,20 +11,22 @@ from console.text import N_
 
 
 class Channel(models.TextChoices):
+    """The ways in that Keepword itself provides. A messaging service's channel names its own kind."""
+
     API = "api", "API"
     CONSOLE = "console", N_("Test chat")
     STATUS = "status", N_("Status API")
     WEB = "web", N_("Web chat")
-    DISCORD = "discord", "Discord"
     MCP = "mcp", "MCP"
-
-    @property
-    def is_chat(self) -> bool:
-        """Whether people type into it as they think, and do not wait for each reply."""
-        return self not in (Channel.API, Channel.CONSOLE, *DIRECT_CHANNELS)
 
 
 DIRECT_CHANNELS = (Channel.STATUS, Channel.MCP)
+CHANNEL_LABELS: dict[str, str] = dict(Channel.choices)  # Services' are added in `AgentsConfig.ready`.
+
+
+def is_chat(channel: str) -> bool:
+    """Whether people type into a channel as they think, and do not wait for each reply."""
+    return channel not in (Channel.API, Channel.CONSOLE, *DIRECT_CHANNELS)
 
 
 class Principal(models.Model):
@@ -51,12 +53,13 @@ class Principal(models.Model):
 
 class Conversation(models.Model):
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="conversations")
-    channel = models.CharField(max_length=20, choices=Channel)
+    channel = models.CharField(max_length=20)
     principal = models.ForeignKey(Principal, models.PROTECT, related_name="conversations")
     name = models.CharField(max_length=200)
     is_group = models.BooleanField(default=False)  # Others read its replies. Each member has their own.
     chain = OneReference(Chain, models.PROTECT)
     active_at = models.DateTimeField()
+    customer_wrote_at = models.DateTimeField(null=True)  # By a service's clock. It opens the reply window.
     handed_off_at = models.DateTimeField(null=True)  # Since when it has needed, or had, a person.
     taken_by = models.CharField(max_length=254, blank=True)  # Who answers in the agent's place.
     lease = models.UUIDField(null=True)
@@ -70,6 +73,10 @@ class Conversation(models.Model):
             models.Index(fields=["lease"], condition=models.Q(lease__isnull=False), name="leases"),
             models.Index(fields=["agent"], condition=models.Q(handed_off_at__isnull=False), name="handoffs"),
         ]
+
+    @property
+    def channel_label(self) -> str:
+        return CHANNEL_LABELS.get(self.channel, self.channel)
 
     @property
     def is_erased(self) -> bool:

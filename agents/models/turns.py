@@ -215,7 +215,7 @@ class Reply(models.Model):
     # Without one, nothing was said: the message was left for the person who has taken over.
     receipt = Reference(Receipt, models.PROTECT, null=True, related_name="+")
     trouble = models.TextField(blank=True)  # For staff: why Keepword answered in the model's place.
-    layout = models.JSONField(null=True)  # In the web chat: a `runtime.cards.Layout`.
+    layout = models.JSONField(null=True)  # In a chat: a `runtime.cards.Layout`.
 
     @property
     def text(self) -> str:

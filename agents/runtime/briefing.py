@@ -84,8 +84,11 @@ class Briefing:
         # A connected store's orders would take a request to it, and staff's are other people's.
         has_orders = "get_order" in free and not (free["get_order"].system or self._principal.is_staff)
         recent = self._orders if has_orders else ()
-        # Other channels' labels are ids, which may be a phone number.
-        names = [self._principal.label] * (self._conversation.channel == Channel.DISCORD)
+        # Only messaging services give names. Other labels are ids, which may be a phone number.
+        label = self._principal.label
+        names = [label] * (
+            self._conversation.channel not in Channel.values and label != self._principal.handle
+        )
         names += (order.name for order in recent if order.name not in ("", ERASED))
         return Customer(next(iter(names), ""), self._memories if "search_memory" in free else (), recent)
 

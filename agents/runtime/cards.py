@@ -1,4 +1,4 @@
-"""Finds the paragraphs of a reply that the web chat shows as cards.
+"""Finds the paragraphs of a reply that a chat shows as cards or with buttons.
 
 They are found when the reply is sent and stored with it, so a later change of wording does not lose them.
 """

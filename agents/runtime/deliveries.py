@@ -1,6 +1,6 @@
 """Tracks the replies that have to be sent to a channel: in order within a conversation, each part once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Protocol
 from uuid import UUID
@@ -10,10 +10,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from agents.base.outgoing import Part, SendError
 from agents.base.proposals import Wording
 from agents.models import Conversation, Delivery, Link, Reply, Turn
 from console import live, problems
 from console.changes import Actor, announce
+from console.text import N_
 
 State = Delivery.State
 
@@ -21,29 +23,14 @@ RETRY_DELAYS = [timedelta(seconds=each) for each in (2, 10, 30, 120, 600)]  # Af
 MAX_UNTRIED = timedelta(hours=1)
 
 
-@dataclass(frozen=True)
-class Part:
-    """One message of a reply, which may be too long for the channel's limit."""
-
-    place: str  # The conversation's name.
-    text: str
-    key: str  # The same whenever this part is sent again.
-    answers: str = ""  # In a group, the id of the member's message.
-
-
-class SendError(Exception):
-    """A channel did not take a message. With `is_final`, trying again cannot help."""
-
-    def __init__(self, reason: str, *, is_final: bool = False) -> None:
-        super().__init__(reason)
-        self.is_final = is_final
-
-
 class SendingChannel(Protocol):
     """A channel to which replies have to be sent. Others, such as the web chat, read them from the outbox."""
 
-    def split(self, text: str) -> list[str]:
-        """Cut a reply into messages that the channel accepts."""
+    def parts(self, turn: Turn) -> list[Part]:
+        """Turn a reply into messages that the channel accepts."""
+
+    def window(self, link: Link, *, by_staff: bool) -> timedelta | None:
+        """Return how long after the customer last wrote a reply may be sent, if there is a limit."""
 
     def show_command(self, wording: Wording) -> str:
         """Format a shell command so that whoever confirms it sees every character."""
@@ -83,7 +70,19 @@ def queue(reply: Reply) -> None:
     """Create a reply's delivery, if its channel needs one. Call it in the reply's own transaction."""
     conversation = reply.turn.conversation
     if conversation.channel in CHANNELS and not conversation.is_erased and reply.text.strip():
-        Delivery.objects.create(turn=reply.turn)
+        Delivery.objects.get_or_create(turn=reply.turn)
+
+
+def skip(turn: Turn) -> None:
+    """Count a turn's reply as sent, since a person wrote it in the service's own app."""
+    Delivery.objects.create(turn=turn, state=State.SENT, sent_at=timezone.now())
+
+
+def window_notice(conversation: Conversation) -> str:
+    """Say why a reply by staff could not be sent now, or return "" if it could."""
+    links = conversation.agent.links.filter(kind=conversation.channel)
+    link = links.first() if conversation.channel in CHANNELS else None
+    return _why_too_late(conversation, link, by_staff=True) if link else ""
 
 
 def due(link: Link) -> list[tuple[int, str]]:
@@ -100,40 +99,65 @@ def due(link: Link) -> list[tuple[int, str]]:
 def begin(delivery_id: int, link: Link, lease: UUID) -> Attempt | None:
     """Record that the next part is about to be sent.
 
-    Returns None if it no longer waits or the lease is lost.
+    Returns None if it no longer waits, its reply window has closed or the lease is lost.
     """
-    delivery = _locked(delivery_id).filter(state=State.WAITING).first()
+    delivery = locked(pk=delivery_id, state=State.WAITING).first()
     if not (delivery and Link.objects.filter(pk=link.pk, lease=lease, enabled=True).exists()):
         return None
-    turn, number = delivery.turn, delivery.parts_sent
-    texts = CHANNELS[link.kind].split(turn.reply.text)
-    part = Part(turn.conversation.name, texts[number], f"{turn.uid} {number}", _message_replied_to(turn))
-    attempt = Attempt(delivery.pk, number, part, number + 1 == len(texts), delivery.in_doubt_since)
+    turn, number, parts = delivery.turn, delivery.parts_sent, parts_of(delivery)
+    if number >= len(parts):  # The order was paid before its QR code was sent.
+        return record_sent(delivery, number, "", is_last=True)
+    if closed := _why_too_late(turn.conversation, link, by_staff=turn.kind == Turn.Kind.STAFF):
+        return record_failure(delivery, SendError(closed, is_final=True, is_in_doubt=True))
+    is_late = bool(_why_too_late(turn.conversation, link, by_staff=False))
+    part = replace(parts[number], answers=_message_replied_to(turn), is_late=is_late)
+    attempt = Attempt(delivery.pk, number, part, number + 1 == len(parts), delivery.in_doubt_since)
     delivery.in_doubt_since = delivery.in_doubt_since or timezone.now()
     delivery.save()
     return attempt
 
 
 @transaction.atomic
-def succeed(attempt: Attempt) -> None:
-    if delivery := _locked(attempt.delivery_id).filter(parts_sent=attempt.number).first():
-        delivery.parts_sent += 1
-        delivery.in_doubt_since, delivery.failures, delivery.error = None, 0, ""
-        if attempt.is_last:
-            delivery.state, delivery.sent_at = State.SENT, timezone.now()
-        _save(delivery)
+def succeed(attempt: Attempt, message_id: str) -> None:
+    if (
+        delivery := locked(pk=attempt.delivery_id, parts_sent=attempt.number)
+        .exclude(state=State.FAILED)
+        .first()
+    ):
+        record_sent(delivery, attempt.number, message_id, is_last=attempt.is_last)
 
 
 @transaction.atomic
 def fail(delivery_id: int, error: SendError) -> None:
     """Record a failed try, and schedule the next one or give up."""
-    if delivery := _locked(delivery_id).filter(state=State.WAITING).first():
-        if error.is_final or delivery.failures == len(RETRY_DELAYS):
-            delivery.state = State.FAILED
-        else:
-            delivery.due_at = timezone.now() + RETRY_DELAYS[delivery.failures]
-        delivery.failures, delivery.error = delivery.failures + 1, str(error)
-        _save(delivery)
+    if delivery := locked(pk=delivery_id, state=State.WAITING).first():
+        record_failure(delivery, error)
+
+
+def record_sent(delivery: Delivery, number: int, message_id: str, *, is_last: bool) -> None:
+    """Store the id of a locked delivery's part, and go on to the next if it was the one being sent."""
+    had_failed = delivery.state == State.FAILED
+    delivery.message_ids[number : number + 1] = [message_id]
+    if number == delivery.parts_sent:
+        delivery.parts_sent += 1
+        delivery.in_doubt_since, delivery.failures, delivery.error = None, 0, ""
+        delivery.state, delivery.due_at = State.SENT if is_last else State.WAITING, timezone.now()
+        delivery.sent_at = timezone.now() if is_last else None
+    _save(delivery)
+    if had_failed:
+        _publish_change(delivery.turn.conversation)
+
+
+def record_failure(delivery: Delivery, error: SendError) -> None:
+    if error.is_final or delivery.failures >= len(RETRY_DELAYS):
+        delivery.state = State.FAILED
+    else:
+        wait = max(RETRY_DELAYS[delivery.failures], min(error.retry_after, MAX_UNTRIED))
+        delivery.due_at = timezone.now() + wait
+    if not error.is_in_doubt:
+        delivery.in_doubt_since = None
+    delivery.failures, delivery.error = delivery.failures + 1, str(error)
+    _save(delivery)
 
 
 def fail_undeliverable() -> None:
@@ -146,7 +170,10 @@ def fail_undeliverable() -> None:
     waiting = Delivery.objects.filter(state=State.WAITING).annotate(is_linked=Exists(link))
     for each in waiting.filter(Q(is_linked=False) | Q(due_at__lt=timezone.now() - MAX_UNTRIED)):
         why = "was not connected for an hour" if each.is_linked else "is switched off or removed"
-        fail(each.pk, SendError(f"The channel {why}. See the agent’s Channels tab.", is_final=True))
+        error = SendError(
+            f"The channel {why}. See the agent’s Channels tab.", is_final=True, is_in_doubt=True
+        )
+        fail(each.pk, error)
 
 
 @transaction.atomic
@@ -170,9 +197,24 @@ def forget(conversation: Conversation, turns: QuerySet[Turn]) -> None:
         _publish_change(conversation)
 
 
-def _locked(delivery_id: int) -> QuerySet[Delivery]:
+def locked(**conditions: object) -> QuerySet[Delivery]:
     related = ("turn__reply__receipt__parameters", "turn__conversation__agent__shop")
-    return Delivery.objects.filter(pk=delivery_id).select_related(*related).select_for_update(of=["self"])
+    return Delivery.objects.filter(**conditions).select_related(*related).select_for_update(of=["self"])
+
+
+def parts_of(delivery: Delivery) -> list[Part]:
+    return CHANNELS[delivery.turn.conversation.channel].parts(delivery.turn)
+
+
+def _why_too_late(conversation: Conversation, link: Link, *, by_staff: bool) -> str:
+    window, wrote_at = CHANNELS[link.kind].window(link, by_staff=by_staff), conversation.customer_wrote_at
+    if window is None or (wrote_at and timezone.now() < wrote_at + window):
+        return ""
+    label, hours = conversation.channel_label, window // timedelta(hours=1)
+    return N_(
+        f"{label} allows a reply only within {hours} hours of the customer’s last message. "
+        "This can be sent once they write again."
+    )
 
 
 def _failed(conversation: Conversation) -> QuerySet[Delivery]:
@@ -192,7 +234,7 @@ def _save(delivery: Delivery) -> None:
     conversation = delivery.turn.conversation
     agent = conversation.agent
     if delivery.state == State.FAILED:
-        title = f"A reply of {agent.name} did not reach {conversation.get_channel_display()}"
+        title = f"A reply of {agent.name} did not reach {conversation.channel_label}"
         page = reverse("conversation", args=[agent.shop.slug, conversation.pk])
         problems.report(agent.shop, _problem_key(conversation), title, delivery.error, page)
     live.publish(agent.shop_id, conversation.topic)

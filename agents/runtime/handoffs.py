@@ -49,13 +49,13 @@ def hand_back(actor: Actor, conversation: Conversation) -> None:
 
 
 @transaction.atomic
-def send_staff_reply(actor: Actor, conversation: Conversation, text: str) -> None:
+def send_staff_reply(actor: Actor, conversation: Conversation, text: str) -> Turn:
     """Queue a person's reply as a turn, so that the customer gets everything in order."""
     conversation = conversation.lock()
     if not conversation.taken_by:
         raise Refusal("The agent has this conversation again. Take it over to write in it.")
     note = "(A person at the shop wrote to the customer.)"
-    inbox.add_turn(
+    return inbox.add_turn(
         conversation, uuid4().urn, note, Turn.Kind.STAFF, reply=text, by=actor.id, label=actor.label
     )
 

@@ -23,6 +23,7 @@ from agents.base.attachments import (
 )
 from agents.base.messages import STORED, Text
 from agents.models import Agent, Channel, Conversation, Photo, Principal, Turn
+from agents.models.conversations import is_chat
 from audit import content, ledger
 from console import live
 from console.celery import app
@@ -32,7 +33,9 @@ from console.prepared import Prepared, execute, insert
 from console.text import N_, normalized
 
 FRAGMENT_PAUSE = timedelta(seconds=1.5)
-MAX_FRAGMENT_WAIT = timedelta(seconds=8)
+PAUSES_AFTER_SHORT = 3  # In a messaging app, a few words that ask nothing are often followed by more.
+SHORT_TEXT = 60
+MAX_FRAGMENT_WAIT = timedelta(seconds=12)
 
 
 MAX_TEXT = 8000
@@ -57,7 +60,7 @@ def principal_of(agent: Agent, handle: str, label: str, *, is_staff: bool) -> Pr
 @transaction.atomic
 def accept(
     agent: Agent,
-    channel: Channel,
+    channel: str,
     principal: Principal,
     name: str,
     external_id: str,
@@ -75,12 +78,12 @@ def accept(
     conversation = locked_conversation(agent, channel, principal, name, is_group=is_group)
     latest = conversation.turns.order_by("-id")
     earlier = _turn.first(conversation.pk, external_id)
-    if channel.is_chat and not earlier:
+    if is_chat(channel) and not earlier:
         earlier = latest.filter(pk__in=latest[:MAX_WAITING], fragment_ids__contains=[external_id]).first()
     if earlier:
         return earlier
     text = normalized("NFC", text)
-    if channel.is_chat and (joined := _join_fragment(latest.first(), external_id, text, attachments)):
+    if is_chat(channel) and (joined := _join_fragment(latest.first(), external_id, text, attachments)):
         return joined
     if len(_waiting(conversation.pk)) >= MAX_WAITING:
         raise TooManyWaiting(
@@ -88,7 +91,7 @@ def accept(
         )
     turn = add_turn(conversation, external_id, text, Turn.Kind.MESSAGE, **listed(_records(attachments)))
     _add_photos(turn, attachments)
-    if channel.is_chat:
+    if is_chat(channel):
         _wait_for_fragments(turn)
     return turn
 
@@ -154,7 +157,7 @@ def wait_for_reply(turn: Turn, seconds: float) -> bool:
 
 
 def locked_conversation(
-    agent: Agent, channel: Channel, principal: Principal, name: str, *, is_group: bool = False
+    agent: Agent, channel: str, principal: Principal, name: str, *, is_group: bool = False
 ) -> Conversation:
     """Get or create a conversation, and lock it, which orders its messages and the end of its lease."""
     if not (found := _locked.first(agent.pk, channel, principal.pk, name)):
@@ -170,7 +173,10 @@ def locked_conversation(
 
 
 def _wait_for_fragments(turn: Turn) -> None:
-    turn.due_at = min(timezone.now() + FRAGMENT_PAUSE, turn.received_at + MAX_FRAGMENT_WAIT)
+    last = turn.text.rpartition("\n")[2]
+    is_unfinished = turn.conversation.channel != Channel.WEB and len(last) < SHORT_TEXT and "?" not in last
+    pause = FRAGMENT_PAUSE * (PAUSES_AFTER_SHORT if is_unfinished else 1)
+    turn.due_at = min(timezone.now() + pause, turn.received_at + MAX_FRAGMENT_WAIT)
     turn.save(update_fields=["due_at", "message", "fragment_ids"])
 
 

@@ -2,7 +2,8 @@
 
 from django.utils import timezone
 
-from agents.models import Channel, Reply, Turn
+from agents.models import Reply, Turn
+from agents.models.conversations import is_chat
 from agents.models.voices import voice_of
 from agents.runtime import approvals, cards, deliveries, monitoring, receipts, replies, unanswered
 from agents.runtime.outcomes import (
@@ -29,7 +30,7 @@ def send(turn: Turn, outcome: Outcome) -> None:
     # An apology's cause is read from its receipt, which is all that an interrupted attempt leaves.
     content = receipt and receipt.parameters
     reply = Reply(turn=turn, receipt=receipt, trouble=content.value.get("trouble", "") if content else "")
-    if turn.conversation.channel == Channel.WEB:
+    if is_chat(turn.conversation.channel):
         reply.layout = _layout(turn, reply.text).model_dump(mode="json")
     insert(reply)
     deliveries.queue(reply)

@@ -93,7 +93,7 @@ def follow_up(reminder: Reminder) -> None:
             _schedule_next(reminder, Status.DONE)
             problems.resolve(reminder.conversation.agent.shop, _problem_key(reminder))
         case Delivery.State.FAILED:  # The channel has retried already, and another reply might be a second.
-            channel = reminder.conversation.get_channel_display()
+            channel = reminder.conversation.channel_label
             give_up(reminder, f"It could not be sent on {channel}. Its conversation has the cause.")
 
 

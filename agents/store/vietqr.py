@@ -2,6 +2,7 @@
 
 import re
 from binascii import crc_hqx
+from io import BytesIO
 from uuid import UUID
 
 from agents.store.terms import BankAccount
@@ -42,6 +43,14 @@ def payload(bank: BankAccount, amount: int, note: str) -> str:
         "62": _field("08", note),
     }
     return with_checksum("".join(_field(name, value) for name, value in fields.items()))
+
+
+def picture(text: str) -> bytes:
+    """Draw a code as a PNG, which banking apps can open."""
+    import segno
+
+    segno.make_qr(text, error="m").save(drawn := BytesIO(), kind="png", scale=10)
+    return drawn.getvalue()
 
 
 def bank_name(bank: BankAccount) -> str:

@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from agents.channels.links import LinkSummary, summarize
 from agents.models import Agent, Channel, Conversation, Link, Step, Turn
+from agents.models.conversations import is_chat
 from agents.models.turns import turns_with_reply
 from console.models import Shop
 
@@ -67,7 +68,7 @@ def activity_of(shop: Shop) -> list[Activity]:
     later = _count(turns.filter(received_at__gte=cutoff), start, shop.zone)
     messages, tokens = earlier.messages + later.messages, earlier.tokens + later.tokens
     days = [start.date() + timedelta(days=offset) for offset in range(DAYS)]
-    unlinked = [each for each in Channel if not each.is_chat]
+    unlinked = [each for each in Channel if not is_chat(each)]
     links = summarize(Link.objects.filter(agent__shop=shop))
     reached = {
         f"on_{each}": Exists(Conversation.objects.filter(agent=OuterRef("pk"), channel=each))

@@ -19,7 +19,7 @@ from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action, shop_
 from console.forms import refusal_as_form_error, refusal_as_message
 from console.translation import localize
 
-MAX_SECRET = 500
+MAX_SECRET = 1000
 
 
 @shop_view(OPERATORS)
@@ -28,7 +28,7 @@ def channel_list(request: ShopRequest, agent: str) -> HttpResponse:
     linked = {each.link.kind: each for each in links.summarize(found.links.all())}
     cards = [
         (channel, linked.get(kind), _render_extras(request, linked.get(kind)))
-        for kind, channel in sorted(all_channels().items(), key=lambda each: bool(each[1].secret))
+        for kind, channel in sorted(all_channels().items(), key=lambda each: bool(each[1].secrets))
     ]
     context = {
         "agent": found,
@@ -49,11 +49,16 @@ def channel_settings(request: ShopRequest, agent: str, kind: str) -> HttpRespons
     form = _settings_form(request, channel, link)
     if form.is_valid():
         settings = dict(form.cleaned_data)
+        secrets = {name: settings.pop(name, "") for name in channel.secrets}
         with refusal_as_form_error(form):
-            links.save(request.actor, found, channel, settings, settings.pop("secret", ""))
+            links.save(request.actor, found, channel, settings, **secrets)
             messages.success(request, _("Saved."))
+            if channel.steps:  # The steps that are left need what this page now shows.
+                return redirect("channel", request.shop.slug, found.slug, kind)
             return redirect("channels", request.shop.slug, found.slug)
-    context = {"agent": found, "channel": channel, "link": link, "form": form}
+    summary = link and links.LinkSummary.of(link)
+    context = {"agent": found, "channel": channel, "link": link, "form": form, "summary": summary}
+    context["extras"] = _render_extras(request, summary) if channel.steps else ""
     return render(request, "agents/channels/settings.html", context)
 
 
@@ -75,6 +80,8 @@ def channel_act(request: ShopRequest, agent: str, kind: str) -> HttpResponse:
             messages.success(request, _("Removed. Its conversations stay."))
         case _:
             return HttpResponse("Choose test, on, off or remove.", status=422, content_type="text/plain")
+    if link and "stay" in request.POST:
+        return redirect("channel", request.shop.slug, found.slug, kind)
     return redirect("channels", request.shop.slug, found.slug)
 
 
@@ -93,16 +100,18 @@ def unsent(request: ShopRequest, conversation: int) -> HttpResponse:
 def _settings_form(request: ShopRequest, channel: ChatChannel, link: Link | None) -> forms.Form:
     data = request.POST if request.method == "POST" else None
     form = channel.form(data, initial=link.settings if link else None)
-    if channel.secret:
-        form.fields["secret"] = forms.CharField(
-            label=localize(channel.secret.label),
-            help_text=SECRET_IS_STORED if link else localize(channel.secret.help_text),
+    for name, prompt in channel.secrets.items():
+        if prompt is None:
+            continue
+        form.fields[name] = forms.CharField(
+            label=localize(prompt.label),
+            help_text=SECRET_IS_STORED if link else localize(prompt.help_text),
             required=link is None,
             max_length=MAX_SECRET,
             validators=[ONE_WORD],
             widget=forms.PasswordInput({"autocomplete": "new-password"}),
         )
-        form.order_fields(["secret"])
+    form.order_fields([*channel.secrets])
     return form
 
 

@@ -4,7 +4,6 @@ The page's address is its only key, so it shows nothing about the customer or th
 """
 
 from contextlib import suppress
-from io import BytesIO
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
@@ -14,11 +13,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_POST, require_safe
 
-from agents.channels.webchat.payment import PayWords, payment_card
+from agents.channels.payment import PayWords, payment_card
 from agents.connectors.payments.base import NotGenuine
 from agents.models import Order
 from agents.models.voices import voice_of
 from agents.runtime import payment_providers
+from agents.store import vietqr
 from agents.store.dues import due_on
 from console.access import public
 from console.errors import Refusal
@@ -38,12 +38,9 @@ def page(request: HttpRequest, pay_token: UUID) -> HttpResponse:
 @require_safe
 def picture(request: HttpRequest, pay_token: UUID) -> HttpResponse:
     """Draw the VietQR code for what is due now, as a PNG, which banking apps can open."""
-    import segno
-
     if not ((due := due_on(_order(pay_token))) and due.qr):
         raise Http404
-    segno.make_qr(due.qr, error="m").save(drawn := BytesIO(), kind="png", scale=10)
-    return HttpResponse(drawn.getvalue(), "image/png")
+    return HttpResponse(vietqr.picture(due.qr), "image/png")
 
 
 @public

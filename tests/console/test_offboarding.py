@@ -123,7 +123,7 @@ def test_their_waiting_requests_and_reminders_end(shop, agent, leaver, colleague
 
 def test_those_whom_they_listed_as_staff_become_customers(agent, leaver, colleague, change):
     for user, staff in [(colleague, ["1"]), (leaver, ["1", "2"]), (colleague, ["1", "2", "3"])]:
-        link = links.save(Actor.of(user), agent, all_channels()["discord"], {"staff": staff}, "token")
+        link = links.save(Actor.of(user), agent, all_channels()["discord"], {"staff": staff}, secret="token")
 
     assert "1 channel staff listing" in change({"remove": ""})
 

@@ -9,12 +9,11 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
-from agents.base.proposals import Wording
-from agents.channels import links
+from agents.channels import formatting
 from agents.channels.base import ListField, SecretPrompt
+from agents.channels.parts import Capabilities
 from agents.channels.persistent import OpenConnection, PersistentChannel, StatusCallback
-from agents.channels.splitting import as_code
-from agents.models import Channel, Link
+from agents.models import Link
 from console import outbound
 from console.database import release_connection
 from console.errors import Refusal
@@ -91,46 +90,43 @@ class DiscordForm(forms.Form):
 
 
 class Discord(PersistentChannel):
-    kind = Channel.DISCORD
+    kind = "discord"
+    label = "Discord"
     icon = "messages-square"
     about = N_("A bot of your own answers direct messages, mentions and threads.")
     form = DiscordForm
-    secret = SecretPrompt(
-        N_("Bot token"),
-        N_(
-            "From the Bot page of your application in Discord’s Developer Portal. "
-            "Switch on Message Content Intent there too."
-        ),
-    )
+    secrets = {
+        "secret": SecretPrompt(
+            N_("Bot token"),
+            N_(
+                "From the Bot page of your application in Discord’s Developer Portal. "
+                "Switch on Message Content Intent there too."
+            ),
+        )
+    }
     extras = "agents/channels/discord.html"
-    longest = 2000
+    capabilities = Capabilities(2000, markup=formatting.DISCORD)
 
     @property
     def address(self) -> str:
         return f"{settings.DISCORD_URL or 'https://discord.com'}/api/v10"
 
     def test(self, link: Link) -> str:
-        token = links.secret_of(link)
+        token = self.secrets_of(link)["secret"]
         release_connection()
         bot, application = _get_json("users/@me", token), _get_json("oauth2/applications/@me", token)
         if not application.get("flags", 0) & CONTENT_INTENT:
             raise Refusal(NO_INTENT)
         return N_(f"Discord accepts the token of {bot.get('username')}, which may read messages.")
 
-    def show_command(self, wording: Wording) -> str:
-        """Put a command in a code block, or Discord would hide its `*` and `||` as formatting."""
-        return f"{wording.title}:\n{as_code(wording.detail)}"
-
     def extras_context(self, link: Link) -> dict[str, object]:
         query = f"client_id={link.account_id}&scope=bot&permissions={PERMISSIONS}"
         return {"invitation": link.account_id and f"https://discord.com/oauth2/authorize?{query}"}
 
-    def open(
-        self, link: Link, secret: str, report: StatusCallback
-    ) -> AbstractAsyncContextManager[OpenConnection]:
+    def open(self, link: Link, report: StatusCallback) -> AbstractAsyncContextManager[OpenConnection]:
         from agents.channels.discord.bot import open_bot
 
-        return open_bot(link, secret, report)
+        return open_bot(link, self.secrets_of(link)["secret"], report)
 
 
 CHANNEL = Discord()

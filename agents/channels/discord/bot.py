@@ -17,11 +17,11 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 from yarl import URL
 
+from agents.base.outgoing import Part, SendError
 from agents.channels.discord import BAD_TOKEN, CHANNEL, NO_INTENT, UNREACHED
 from agents.channels.discord.inbound import IncomingMessage, receive
 from agents.channels.persistent import Account, OpenConnection, StatusCallback, in_thread
 from agents.models import Link
-from agents.runtime.deliveries import Part, SendError
 from console.errors import Refusal
 from console.text import N_
 
@@ -99,7 +99,7 @@ class Bot(discord.Client):
             with suppress(SendError):
                 await self.send(Part(incoming.place, answer, incoming.id, answers))
 
-    async def send(self, part: Part) -> None:
+    async def send(self, part: Part) -> str:
         channel = self.get_partial_messageable(int(part.place))
         nonce = hashlib.sha256(part.key.encode()).hexdigest()[:25]
         try:
@@ -107,9 +107,8 @@ class Bot(discord.Client):
                 with suppress(discord.Forbidden):  # Replying takes a permission that writing does not.
                     asked = channel.get_partial_message(int(part.answers))
                     reference = asked.to_reference(fail_if_not_exists=False)
-                    await channel.send(part.text, nonce=nonce, reference=reference)
-                    return
-            await channel.send(part.text, nonce=nonce)
+                    return str((await channel.send(part.text, nonce=nonce, reference=reference)).id)
+            return str((await channel.send(part.text, nonce=nonce)).id)
         except NETWORK_ERRORS as error:
             raise _to_send_error(error) from None
 
@@ -168,9 +167,10 @@ class Bot(discord.Client):
 
 
 def _to_send_error(error: Exception) -> SendError:
+    """Word a failure. Each leaves its part in doubt, which costs nothing, since Discord can be asked."""
     if not isinstance(error, discord.HTTPException):
-        return SendError(UNREACHED)
+        return SendError(UNREACHED, is_in_doubt=True)
     if error.status == 401:
-        return SendError(BAD_TOKEN)
+        return SendError(BAD_TOKEN, is_in_doubt=True)
     reason = REFUSALS.get(error.code, N_(f"Discord answered with status {error.status} (code {error.code})."))
-    return SendError(reason, is_final=error.status < 500 and error.status != 429)
+    return SendError(reason, is_final=error.status < 500 and error.status != 429, is_in_doubt=True)

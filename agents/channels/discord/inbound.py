@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from agents.base.notices import Notice
-from agents.models import Channel, Link, Principal, Turn
+from agents.models import Link, Principal, Turn
 from agents.models.voices import MESSAGES_READ, shop_voice
 from agents.runtime import inbox
 
@@ -49,7 +49,7 @@ def receive(link_id: int, message: IncomingMessage) -> str:
     try:
         inbox.accept(
             link.agent,
-            Channel.DISCORD,
+            link.kind,
             principal,
             message.place,
             message.id,
@@ -91,7 +91,7 @@ def _earlier_turns(link: Link, message: IncomingMessage) -> QuerySet[Turn]:
     return Turn.objects.filter(
         kind=Turn.Kind.MESSAGE,
         conversation__agent=link.agent,
-        conversation__channel=Channel.DISCORD,
+        conversation__channel=link.kind,
         conversation__principal__shop=link.agent.shop_id,
         conversation__principal__handle=message.handle,
     )

@@ -78,6 +78,7 @@ class WebForm(forms.Form):
 
 class WebChat(ChatChannel):
     kind = Channel.WEB
+    label = Channel.WEB.label
     icon = "message-square"
     about = N_("A chat page to share, and a widget that one line adds to the shop’s site.")
     form = WebForm

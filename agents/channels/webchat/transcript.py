@@ -9,9 +9,10 @@ from uuid import UUID
 
 from agents.base.attachments import AttachmentRecord
 from agents.base.voice import IN_ENGLISH, Voice
-from agents.channels.webchat.payment import PaymentCard, orders_to_pay, payment_card, words_of_card
-from agents.channels.webchat.products import ProductCard, product_cards, without_listing
-from agents.channels.webchat.words import Words
+from agents.channels.formatting import PLAIN
+from agents.channels.payment import PaymentCard, orders_to_pay, payment_card, words_of_card
+from agents.channels.products import ProductCard, product_cards, without_listing
+from agents.channels.words import Words
 from agents.models import Approval, Call, Conversation, Turn
 from agents.models.voices import shop_voice
 from agents.runtime import cards
@@ -115,7 +116,7 @@ def _with_reply(
     return replace(
         exchange,
         answered_at=turn.answered_at,
-        reply=without_listing(reply, turn.calls, voice) if products else reply,
+        reply=PLAIN.render(without_listing(reply, turn.calls, voice) if products else reply),
         by_staff=turn.kind == Turn.Kind.STAFF,
         products=products,
         cards=(*done, *(_approval_card(asked[pk], voice) for pk in layout.approvals if pk in asked)),

@@ -23,7 +23,7 @@ from agents.base.voice import Voice
 from agents.channels.webchat import WebSettings, visitors
 from agents.channels.webchat.transcript import Transcript, transcript_of
 from agents.channels.webchat.visitors import Visitor
-from agents.channels.webchat.words import Words, all_words
+from agents.channels.words import Words, all_words
 from agents.models import Approval, Channel, Link
 from agents.models.voices import shop_voice, voice_of
 from agents.runtime import approvals, photos

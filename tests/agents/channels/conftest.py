@@ -2,13 +2,17 @@ import asyncio
 import threading
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
+from django.test import Client
 
 from agents.channels import all_channels, links, runner
+from agents.channels.service import ServiceChannel
 from agents.models import Delivery, Link, Turn
 from agents.runtime.turn import answer_waiting
 from console.changes import SYSTEM
+from console.models import Installation
 from tests.servers.discord import OWNER, TOKEN, DiscordServer
 from tests.stack import eventually
 
@@ -40,7 +44,7 @@ class Chat:
         self.server, self.agent, self.processes = server, agent, processes
 
     def configure(self, token="", **changes):
-        return links.save(SYSTEM, self.agent, all_channels()["discord"], OPEN | changes, token)
+        return links.save(SYSTEM, self.agent, all_channels()["discord"], OPEN | changes, secret=token)
 
     def start(self):
         self.processes.enter_context(running())
@@ -79,10 +83,79 @@ def discord(settings):
 
 
 @pytest.fixture
-def chat(transactional_db, discord, agent, monkeypatch):
+def quick(transactional_db, monkeypatch):
     monkeypatch.setattr("agents.runtime.inbox.FRAGMENT_PAUSE", timedelta(0))
     monkeypatch.setattr("agents.channels.runner.POLL_SECONDS", 0.05)
     monkeypatch.setattr("agents.channels.sender.POLL_SECONDS", 0.05)
     monkeypatch.setattr("agents.runtime.deliveries.RETRY_DELAYS", [timedelta(0)] * 2)
+
+
+@pytest.fixture
+def chat(quick, discord, agent):
     with ExitStack() as processes:
         yield Chat(discord, agent, processes)
+
+
+class Messaging:
+    """An agent on a messaging service's stand-in, set up through its page. Turns run in the test's thread."""
+
+    def __init__(self, server, operator):
+        self.server, self.operator, self.channel = server, operator, all_channels()[server.kind]
+        self.page = f"/shops/tea-house/agents/support/channels/{server.kind}/"
+        server.deliver = self.post
+
+    @property
+    def link(self):
+        return Link.objects.filter(kind=self.server.kind).earliest("pk")
+
+    def post(self, body, headers):
+        return (
+            Client().post(f"/channels/{self.link.uid}", body, "application/json", headers=headers).status_code
+        )
+
+    def connect(self, form=None, until="connected"):
+        assert self.operator.post(self.page, form or self.server.form).status_code == 302
+        self.server.authorize(self.operator, self.page)
+        eventually(lambda: self.link.condition == until, 20)
+
+    def settle(self):
+        """Answers whatever waits, and returns once it has been sent or given up."""
+        for waiting in {*Turn.objects.filter(answered_at=None).values_list("conversation", flat=True)}:
+            answer_waiting(waiting)
+        eventually(lambda: self.server.flush() or not Delivery.objects.filter(state="waiting").exists(), 20)
+        self.server.flush()
+
+    def does(self, build, content, customer=None, ago=0):
+        """Has a customer do something, and returns the messages that they get."""
+        customer = customer or self.server.ANN
+        before = len(self.server.to(customer))
+        self.server.happen(build, customer, content, ago)
+        self.settle()
+        return self.server.to(customer)[before:]
+
+    def says(self, text, **more):
+        return self.does(self.server.message, text, **more)
+
+
+SERVICES = [kind for kind, each in all_channels().items() if isinstance(each, ServiceChannel)]
+
+
+@pytest.fixture(params=SERVICES)
+def unconnected(request, quick, agent, settings, signed_in):
+    """Each service in turn. Its stand-in is `SERVER` in the module of tests/servers that has its name."""
+    settings.PUBLIC_URL = "https://keepword.example"
+    with import_module(f"tests.servers.{request.param}").SERVER() as server:
+        setattr(settings, server.setting, server.url)
+        Installation.objects.filter(pk=Installation.get().pk).update(private_hosts=[server.host])
+        with running():
+            yield Messaging(server, signed_in("operator"))
+
+
+@pytest.fixture
+def service(unconnected):
+    unconnected.connect()
+    return unconnected
+
+
+def only(*kinds):
+    return pytest.mark.parametrize("unconnected", kinds, indirect=True)

@@ -6,7 +6,7 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from agents.models import Agent, Channel, Turn
+from agents.models import Agent, Turn
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.runtime import inbox
 from agents.runtime.turn import answer_waiting
@@ -17,7 +17,7 @@ from tests.servers.models import Say, call
 def type_in(agent):
     def type_in(id, text, **where):
         principal = inbox.principal_of(agent, "discord:1", "ann", is_staff=False)
-        return inbox.accept(agent, Channel.DISCORD, principal, "room", id, text, **where)
+        return inbox.accept(agent, "discord", principal, "room", id, text, **where)
 
     return type_in
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from agents.api import openclaw_commands
 from agents.channels import all_channels, links
 from agents.channels.persistent import Account
-from agents.models import Channel, Link, Turn
+from agents.models import Link, Turn
 from agents.ops.system_status import channels
 from agents.runtime import deliveries, inbox
 from agents.runtime.turn import answer_waiting
@@ -53,7 +53,7 @@ def test_an_operator_connects_tests_changes_and_removes_a_channel(signed_in, age
 
 def test_a_links_state_is_the_same_wherever_it_shows(signed_in, agent, discord, shop):
     operator = signed_in("operator")
-    link = links.save(SYSTEM, agent, all_channels()["discord"], {}, TOKEN)
+    link = links.save(SYSTEM, agent, all_channels()["discord"], {}, secret=TOKEN)
 
     def shown():
         status = json.loads(openclaw_commands.answer(SYSTEM, agent, ["openclaw", "status", "--json"]).stdout)[
@@ -81,7 +81,7 @@ def test_a_links_state_is_the_same_wherever_it_shows(signed_in, agent, discord, 
 
 def test_a_reply_for_a_channel_that_is_gone_fails_at_once_and_can_be_dismissed(agent, shop, signed_in):
     principal = inbox.principal_of(agent, "discord:1", "ann", is_staff=False)
-    turn = inbox.accept(agent, Channel.DISCORD, principal, "1", "1", "Hello")
+    turn = inbox.accept(agent, "discord", principal, "1", "1", "Hello")
     Turn.objects.update(due_at=None)
     answer_waiting(turn.conversation_id)
 

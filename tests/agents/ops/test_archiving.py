@@ -42,7 +42,7 @@ def test_an_archived_agent_is_out_of_service_until_it_is_restored(
     )
     ask_for_a_person(conversation)
     web = agent.links.create(kind=Channel.WEB)
-    agent.links.create(kind=Channel.DISCORD, enabled=False)
+    agent.links.create(kind="discord", enabled=False)
     controls.start(SYSTEM, agent)
     operator, program = signed_in("operator"), caller()
 

@@ -58,7 +58,7 @@ def test_another_installation_s_container_and_workspace_are_left_alone(docker, e
 
 def test_a_killed_container_takes_no_request_and_a_restart_unlocks_its_workspace(docker, engine):
     docker.start(SPEC)
-    assert docker.readings([SPEC.name])[SPEC.name].processes == 1
+    eventually(lambda: docker.readings([SPEC.name])[SPEC.name].processes == 1)  # Its first request exits.
     evaluate(docker, "os.mkdir('kept') or os.chmod('/workspace', 0)")
 
     with engine.client() as client:

@@ -6,10 +6,10 @@ from datetime import datetime
 import pytest
 from django.db import connection
 
-from agents.models import Agent, Channel, Conversation, Delivery, Reminder, Turn
+from agents.base.outgoing import SendError
+from agents.models import Agent, Conversation, Delivery, Reminder, Turn
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime import deliveries, reminders
-from agents.runtime.deliveries import SendError
 from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
 from agents.tools.reminders import storage
 from audit import actions
@@ -157,7 +157,7 @@ def test_a_new_rule_or_a_cancellation_stops_even_one_that_is_claimed(remind, clo
 
 def test_on_discord_it_is_done_only_once_sent(remind, clock, tick):
     sent, lost = remind(), remind("Tea")
-    Conversation.objects.update(channel=Channel.DISCORD)
+    Conversation.objects.update(channel="discord")
     clock.skip(hours=1)
     tick(), tick()
     assert (len(delivered(sent)), sent.status, sent.delivered_at) == (2, "delivering", None)
@@ -172,8 +172,8 @@ def test_on_discord_it_is_done_only_once_sent(remind, clock, tick):
 
 
 def test_cancelling_stops_a_reminder_that_waits_for_discord(remind, clock, tick, agent):
-    reminder, link = remind(), agent.links.create(kind=Channel.DISCORD)
-    Conversation.objects.update(channel=Channel.DISCORD)
+    reminder, link = remind(), agent.links.create(kind="discord")
+    Conversation.objects.update(channel="discord")
     clock.skip(hours=1)
     tick()
     Delivery.objects.update(due_at=clock())

@@ -1,4 +1,4 @@
-"""Builds the card that shows a customer how to pay, in the web chat and on an order's payment page."""
+"""Builds the card that shows a customer how to pay, in a chat and on an order's payment page."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

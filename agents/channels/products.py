@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from agents.base.names import occurrences, tokens
 from agents.base.voice import Voice
-from agents.channels.webchat.words import Words
+from agents.channels.words import Words
 from agents.llm.router.formatting import headline, offers
 from agents.models import Call
 from agents.runtime.unanswered import SEARCHES

@@ -1,4 +1,4 @@
-"""The web chat's fixed text."""
+"""The fixed text of the web chat, and of cards and buttons on every channel."""
 
 from agents.base.voice import Phrases, Voice
 
@@ -24,6 +24,7 @@ class Words(Phrases):
     WITH_STAFF = "A person at the shop has joined this chat."
     IN_STOCK = "In stock"
     SOLD_OUT = "Sold out"
+    VIEW = "View product"
     CONFIRM = "Confirm"
     REFUSE = "No, thanks"
     TO_CONFIRM = "Please confirm"

@@ -1,0 +1,43 @@
+"""The Confirm and No buttons under a reply. A press decides exactly what that reply showed, or nothing."""
+
+import re
+from uuid import UUID
+
+from django.db import transaction
+
+from agents.channels.words import Words
+from agents.models import Approval, Conversation, Turn
+from agents.models.approvals import approvers_in_chat
+from agents.runtime import approvals, inbox
+from agents.runtime.cards import Layout
+from console.errors import Refusal
+
+PAYLOAD = re.compile(r"keepword:(yes|no):([0-9a-f]{32})")
+STALE_NOTE = "(The customer pressed a button that no longer applies.)"
+
+
+def payload(turn: Turn, *, agree: bool) -> str:
+    return f"keepword:{'yes' if agree else 'no'}:{turn.uid.hex}"
+
+
+def asked_in(turn: Turn) -> list[Approval]:
+    """Return what a turn's reply asked its reader to confirm."""
+    shown = Layout.model_validate(turn.reply.layout).approvals if turn.reply.layout else []
+    conversation = turn.conversation
+    return [*conversation.approvals.filter(pk__in=shown, approver__in=approvers_in_chat(conversation))]
+
+
+def press(conversation: Conversation, pressed: str) -> None:
+    """Apply a press by a locked conversation's own person. A stale one changes nothing, and they are told."""
+    if not (match := PAYLOAD.fullmatch(pressed)):
+        return
+    turn = conversation.turns.filter(uid=UUID(match[2]), reply__isnull=False).first()
+    if turn is None:
+        return
+    try:
+        with transaction.atomic():
+            for approval in asked_in(turn):
+                approvals.decide(conversation.principal.actor, approval, agree=match[1] == "yes")
+    except Refusal:  # It is worded for staff, and may name one of them.
+        if not conversation.turns.filter(answered_at=None).exists():  # A double tap needs no second answer.
+            inbox.add_notice(conversation, STALE_NOTE, Words.TOO_LATE.message())

@@ -1,0 +1,139 @@
+"""Stores what a messaging service reports: each event once, however often it is delivered."""
+
+import logging
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from agents.base.notices import Notice
+from agents.channels import consent
+from agents.channels.events import Echoed, Event, Pressed, Undelivered, Written
+from agents.models import Conversation, Link, Principal, SeenEvent, Turn
+from agents.runtime import deliveries, echoes, handoffs, inbox
+from console import live
+from console.changes import Actor
+from console.secrets import digest
+from console.text import N_
+
+SEEN_FOR = timedelta(days=8)  # WhatsApp, the most patient, redelivers for seven.
+AUTOMATIC_WITHIN = timedelta(seconds=3)  # A reply this quick is the Page's automatic greeting.
+APP_KEEPS_FOR = timedelta(hours=12)  # After the owner's last reply from their app, the agent stays away.
+HEARD_PRECISION = timedelta(minutes=1)
+MAX_ID = 200
+
+log = logging.getLogger(__name__)
+
+
+def receive(link: Link, events: Iterable[Event]) -> None:
+    """Commit each event in its own transaction, oldest first. Once this returns, they may be acknowledged."""
+    for event in sorted(events, key=lambda each: each.at):
+        if not (0 < len(event.customer) <= MAX_ID and event.customer.isprintable()):
+            continue
+        with transaction.atomic():
+            if SeenEvent.objects.get_or_create(link=link, digest=digest(event.id))[1]:
+                _apply(link, event)
+
+
+def forget_old_events() -> None:
+    SeenEvent.objects.filter(at__lt=timezone.now() - SEEN_FOR).delete()
+
+
+def handle_of(link: Link, customer: str) -> str:
+    return f"{link.kind}:{customer}"
+
+
+def unnamed(link: Link, customer: str) -> QuerySet[Principal]:
+    """Select a customer if their name is not known yet."""
+    handle = handle_of(link, customer)
+    return Principal.objects.filter(shop=link.agent.shop_id, is_staff=False, handle=handle, label=handle)
+
+
+def _apply(link: Link, event: Event) -> None:
+    if isinstance(event, Written):
+        _accept(link, event)
+        return
+    theirs = link.agent.conversations.filter(
+        channel=link.kind, name=event.customer, principal__handle=handle_of(link, event.customer)
+    )
+    if not (conversation := theirs.select_for_update(no_key=True, of=["self"]).first()):
+        return
+    match event:
+        case Pressed():
+            _open_window(conversation, event)
+            consent.press(conversation, event.payload)
+        case Echoed():
+            if not (echoes.confirm(conversation, event.message_id, event.key, event.text) or event.key):
+                _step_back(conversation, event)
+        case Undelivered():
+            echoes.report_undelivered(conversation, event.message_id, event.key, event.reason)
+
+
+def _accept(link: Link, message: Written) -> None:
+    agent, handle, text = link.agent, handle_of(link, message.customer), _storable(message.text)
+    if not (text or message.attachments):
+        return
+    principal = inbox.principal_of(agent, handle, handle, is_staff=False)
+    if (name := _storable(message.name)[:MAX_ID]) and name != principal.label:
+        Principal.objects.filter(pk=principal.pk, handle=handle).update(label=name)
+    conversation = inbox.locked_conversation(agent, link.kind, principal, message.customer)
+    _open_window(conversation, message)
+    _note_arrival(link)
+    _return_from_app(conversation)
+    if len(text) > inbox.MAX_TEXT:
+        inbox.add_notice(conversation, "(A message was too long.)", Notice.TOO_LONG.message())
+        return
+    try:
+        inbox.accept(
+            agent,
+            link.kind,
+            principal,
+            message.customer,
+            digest(message.id),  # WhatsApp's ids hold the phone number.
+            text,
+            attachments=message.attachments,
+        )
+    except inbox.TooManyWaiting:  # Refusing the webhook would have the service cut the whole shop off.
+        log.warning("Conversation %s is flooded, so a message was dropped", conversation.pk)
+
+
+def _open_window(conversation: Conversation, event: Event) -> None:
+    at = min(event.at, timezone.now())
+    conversation.customer_wrote_at = max(at, conversation.customer_wrote_at or at)
+    conversation.save(update_fields=["customer_wrote_at"])
+
+
+def _note_arrival(link: Link) -> None:
+    now = timezone.now()
+    stale = Link.objects.filter(Q(heard_at=None) | Q(heard_at__lt=now - HEARD_PRECISION), pk=link.pk)
+    if stale.update(heard_at=now):
+        live.publish(link.agent.shop_id, "channels")
+
+
+def _step_back(conversation: Conversation, echo: Echoed) -> None:
+    """Leave a conversation to the person who answered from the service's own app, and keep their words."""
+    since_customer = echo.at - (conversation.customer_wrote_at or echo.at)
+    if echo.is_by_program or abs(since_customer) < AUTOMATIC_WITHIN:
+        return
+    if not conversation.taken_by:
+        handoffs.take_over(_app(conversation), conversation)
+    text = _storable(echo.text)[: inbox.MAX_TEXT] or "📎"
+    deliveries.skip(handoffs.send_staff_reply(_app(conversation), conversation, text))
+
+
+def _return_from_app(conversation: Conversation) -> None:
+    """Give the agent back a conversation that the owner left, since their app has no way to."""
+    if conversation.taken_by == _app(conversation).label:
+        recent = conversation.turns.filter(received_at__gt=timezone.now() - APP_KEEPS_FOR)
+        if not recent.filter(kind=Turn.Kind.STAFF).exists():
+            handoffs.hand_back(_app(conversation), conversation)
+
+
+def _app(conversation: Conversation) -> Actor:
+    return Actor(f"app:{conversation.channel}", N_(f"The shop’s {conversation.channel_label} app"))
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\0", "").strip()
