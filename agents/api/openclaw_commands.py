@@ -17,6 +17,7 @@ from agents.channels.base import Condition
 from agents.channels.links import summarize
 from agents.llm.choice import model_label
 from agents.models import Agent, Channel, Turn, policies
+from agents.models.conversations import CHANNEL_LABELS
 from agents.models.turns import turns_with_reply
 from agents.openclaw.config.writer import tools_block
 from agents.policy.commands import grammar
@@ -172,14 +173,17 @@ def _channel_rows(
     agent: Agent, default_state: str, last_message_at: dict[str, datetime]
 ) -> list[dict[str, JsonValue]]:
     """Describe each channel. `default_state` is shown for one that has no trouble of its own."""
-    rows = [(Channel.API, default_state, ""), (Channel.CONSOLE, default_state, "")]
+    rows: list[tuple[str, str, str]] = [
+        (Channel.API, default_state, ""),
+        (Channel.CONSOLE, default_state, ""),
+    ]
     rows += [(Channel.MCP, default_state, "")] * (Channel.MCP in last_message_at)
     for each in summarize(agent.links.all()):
         state = default_state if each.state.condition == Condition.CONNECTED else each.state.condition.value
         rows.append((each.channel.kind, state, each.state.detail))
     return [
         {
-            "name": str(kind.label),
+            "name": CHANNEL_LABELS[kind],
             "state": state,
             "lastMessage": _format_time(last_message_at.get(kind)),
             "detail": detail or None,

@@ -95,7 +95,9 @@ def _block(node: "Node", markup: Markup) -> str:
 
 def _rows(table: "Node", markup: Markup) -> Iterator[str]:
     """Yield a line for each row, with each value after its column's heading."""
-    rows = [[_blocks(cell.children, markup) for cell in row] for group in table for row in group]
+    rows = [
+        [_blocks(cell.children, markup) for cell in row.children] for row in table.walk() if row.type == "tr"
+    ]
     for row in rows[1:]:
         named = (f"{name}: {value}" if name else value for name, value in zip(rows[0], row, strict=True))
         yield " · ".join([row[0], *list(named)[1:]])

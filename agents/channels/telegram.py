@@ -142,7 +142,7 @@ class Telegram(ServiceChannel):
             sent = self._call(link, "sendMessage", text=words, **fields)
         return str(sent["message_id"])
 
-    def _call(self, link: Link, method: str, upload: bytes = b"", **fields: Any) -> Any:
+    def _call(self, link: Link, method: str, upload: bytes = b"", /, **fields: Any) -> Any:
         url = f"{self.address}/bot{self.secrets_of(link)['token']}/{method}"
         if upload:
             data = {

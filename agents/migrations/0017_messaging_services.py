@@ -6,47 +6,61 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('agents', '0016_photos'),
+        ("agents", "0016_photos"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='conversation',
-            name='customer_wrote_at',
+            model_name="conversation",
+            name="customer_wrote_at",
             field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
-            model_name='delivery',
-            name='message_ids',
-            field=django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+            model_name="delivery",
+            name="message_ids",
+            field=django.contrib.postgres.fields.ArrayField(
+                base_field=models.TextField(), default=list, size=None
+            ),
         ),
         migrations.AddField(
-            model_name='link',
-            name='forged_at',
+            model_name="link",
+            name="forged_at",
             field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
-            model_name='link',
-            name='heard_at',
+            model_name="link",
+            name="heard_at",
             field=models.DateTimeField(null=True),
         ),
         migrations.AlterField(
-            model_name='conversation',
-            name='channel',
+            model_name="conversation",
+            name="channel",
             field=models.CharField(max_length=20),
         ),
         migrations.CreateModel(
-            name='SeenEvent',
+            name="SeenEvent",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('digest', models.CharField(max_length=64)),
-                ('at', models.DateTimeField(auto_now_add=True, db_index=True)),
-                ('link', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='agents.link')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64)),
+                ("at", models.DateTimeField(auto_now_add=True, db_index=True)),
+                (
+                    "link",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="agents.link",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('link', 'digest'), name='one_event_per_id')],
+                "constraints": [models.UniqueConstraint(fields=("link", "digest"), name="one_event_per_id")],
             },
         ),
     ]

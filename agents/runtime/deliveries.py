@@ -106,9 +106,11 @@ def begin(delivery_id: int, link: Link, lease: UUID) -> Attempt | None:
         return None
     turn, number, parts = delivery.turn, delivery.parts_sent, parts_of(delivery)
     if number >= len(parts):  # The order was paid before its QR code was sent.
-        return record_sent(delivery, number, "", is_last=True)
+        record_sent(delivery, number, "", is_last=True)
+        return None
     if closed := _why_too_late(turn.conversation, link, by_staff=turn.kind == Turn.Kind.STAFF):
-        return record_failure(delivery, SendError(closed, is_final=True, is_in_doubt=True))
+        record_failure(delivery, SendError(closed, is_final=True, is_in_doubt=True))
+        return None
     is_late = bool(_why_too_late(turn.conversation, link, by_staff=False))
     part = replace(parts[number], answers=_message_replied_to(turn), is_late=is_late)
     attempt = Attempt(delivery.pk, number, part, number + 1 == len(parts), delivery.in_doubt_since)

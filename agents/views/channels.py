@@ -56,7 +56,7 @@ def channel_settings(request: ShopRequest, agent: str, kind: str) -> HttpRespons
             if channel.steps:  # The steps that are left need what this page now shows.
                 return redirect("channel", request.shop.slug, found.slug, kind)
             return redirect("channels", request.shop.slug, found.slug)
-    summary = link and links.LinkSummary.of(link)
+    summary = links.LinkSummary.of(link) if link else None
     context = {"agent": found, "channel": channel, "link": link, "form": form, "summary": summary}
     context["extras"] = _render_extras(request, summary) if channel.steps else ""
     return render(request, "agents/channels/settings.html", context)

@@ -10,6 +10,7 @@ from django.test import Client
 
 from agents.channels.webhook import MAX_BODY_BYTES
 from agents.models import Approval, Conversation, Delivery, Turn
+from agents.policy.rules import Mode, ToolRule
 from agents.runtime import deliveries, handoffs, order_status, payments
 from agents.runtime.turn import answer_waiting
 from agents.store.terms import BankAccount
@@ -24,7 +25,8 @@ DAY = 24 * 3600
 
 
 @pytest.fixture
-def sells(shop, set_terms):
+def sells(shop, set_terms, rule):
+    rule(tools={"create_order": ToolRule(mode=Mode.ASK_CUSTOMER)})
     bank = BankAccount(bin="970436", number="0123456789", holder="SHOP")
     set_terms(needs=(), checks_details=False, shipping=(), ways_to_pay=("bank_transfer",), bank=bank)
     row = "Lotus Tea,120000,50,https://shop.example/lotus.jpg,https://shop.example/lotus"
@@ -36,6 +38,7 @@ def words(messages):
 
 
 def buttons(messages):
+    assert any(each.buttons for each in messages), words(messages)
     return next(each.buttons for each in reversed(messages) if each.buttons)
 
 
