@@ -57,7 +57,7 @@ class Chat:
         return found() if callable(found) else found
 
     def send(self, text, *attached, message_id=None):
-        where = (self.agent, Channel.DISCORD, self.customer, "dm", message_id or uuid4().hex)
+        where = (self.agent, "discord", self.customer, "dm", message_id or uuid4().hex)
         return inbox.accept(*where, text, attachments=attached)
 
     def answer(self, turn):
