@@ -52,6 +52,7 @@ nav:
       - operators/people.md
   - Developers:
       - developers/api.md
+      - developers/webhooks.md
       - developers/services.md
       - developers/extending.md
       - architecture.md

@@ -4,7 +4,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from console.health import healthz
 from console.metrics import metrics
-from console.views import accounts, events, shops, system
+from console.views import accounts, events, shops, system, webhooks
 
 in_shop: list[URLPattern | URLResolver] = [
     path("", shops.enter, name="shop"),
@@ -15,6 +15,8 @@ in_shop: list[URLPattern | URLResolver] = [
     path("settings/invitations/<int:invitation>/withdraw", shops.withdraw_invitation, name="withdraw"),
     path("settings/keys/", shops.key_list, name="keys"),
     path("settings/keys/<int:key>/revoke", shops.revoke_key, name="revoke"),
+    path("settings/webhooks/", webhooks.webhook_list, name="webhooks"),
+    path("settings/webhooks/<int:webhook>/", webhooks.webhook_detail, name="webhook"),
     path("audit/", include("audit.urls")),
     path("knowledge/", include("knowledge.urls")),
     path("", include("agents.urls")),

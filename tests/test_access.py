@@ -137,6 +137,7 @@ def populate_shop(shop, agent_name, orders):
         "member": user.memberships.get().pk,
         "invitation": shop.invitations.get().pk,
         "key": shop.api_keys.get().pk,
+        "webhook": shop.webhooks.create(url=nowhere["address"], kinds=[], secret=b"").pk,
         "source": version.source_id,
         "version": version.pk,
         "record": version.source.records.get().pk,

@@ -1,14 +1,16 @@
 """Events, and the outbox of their sends."""
 
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from console.models import Shop
+from console.models import Shop, User
 
 
 class Kind(models.TextChoices):
@@ -79,3 +81,38 @@ class Send(models.Model):
             models.Index(fields=["due_at"], condition=Q(state="waiting"), name="waiting_sends"),
             models.Index(fields=["way", "destination", "tried_at"], name="sends_by_destination"),
         ]
+
+
+class Webhook(models.Model):
+    """Another program's address, which gets a shop's events, signed."""
+
+    WAY = "webhook"
+
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="webhooks")
+    url = models.TextField()
+    kinds = ArrayField(models.CharField(max_length=20))
+    secret = models.BinaryField()  # Sealed, and bound to `url`.
+    old_secret = models.BinaryField(null=True)  # The one before it, which also signs for a while.
+    old_secret_until = models.DateTimeField(null=True)
+    is_on = models.BooleanField(default=True)
+    made_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")  # Or last switched on by.
+
+    class Meta:
+        ordering = ["id"]
+
+    @property
+    def host(self) -> str:
+        """What receipts and problems call it, since the rest of its URL may be a secret."""
+        return urlsplit(self.url).netloc
+
+    @property
+    def is_rotating(self) -> bool:
+        return bool(self.old_secret_until and self.old_secret_until > timezone.now())
+
+    @property
+    def problem_key(self) -> str:
+        return f"webhook-{self.pk}"
+
+    @property
+    def sends(self) -> models.QuerySet[Send]:
+        return Send.objects.filter(way=self.WAY, destination=self.pk)

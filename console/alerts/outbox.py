@@ -13,6 +13,7 @@ from django.db import connection, transaction
 from django.db.models import F, Min, QuerySet
 from django.utils import timezone
 
+from console import live
 from console.alerts.models import Event, Send, SendState
 from console.alerts.way import SendFailed, Way
 from console.errors import Refusal
@@ -121,3 +122,5 @@ def _finish(way: Way, sends: list[Send], failure: SendFailed | None) -> None:
         else:
             wait = max(way.retry_after[send.attempts - 1], failure.wait)
             ours.update(claimed_until=None, error=str(failure), due_at=timezone.now() + wait)
+        if send.event.shop_id:
+            live.publish(send.event.shop_id, "sends")
