@@ -21,6 +21,7 @@ class AgentsConfig(AppConfig):
         from agents.sandbox.bubblewrap import supervisor
         from agents.store.stock import follow_version
         from agents.tools.exec import STAFF_SCRIPT_REWRITERS
+        from agents.views.inbox.queues import unread_count
         from audit.people import ID_LOOKUPS, NAME_LOOKUPS
         from console.alerts.events import WAIT_CHECKS
         from console.alerts.models import Kind
@@ -28,6 +29,7 @@ class AgentsConfig(AppConfig):
         from console.forms import CHAT_LANGUAGES
         from console.members import OFFBOARDING
         from console.metrics import METRIC_SOURCES
+        from console.navigation import UNREAD_COUNTS
         from console.status import STATUS_SOURCES
         from knowledge import sources
         from knowledge.pipeline.pruning import KEEP_HOOKS
@@ -38,6 +40,7 @@ class AgentsConfig(AppConfig):
         lazy_name = lazy(own_name, str)  # A locale is slow to load, and only the settings page needs these.
         CHAT_LANGUAGES.update({code: lazy_name(code) for code in language_codes()})
         WAIT_CHECKS.update({Kind.HANDOFF: handoff_waits, Kind.APPROVAL: approval_waits})
+        UNREAD_COUNTS["inbox"] = unread_count
         OFFBOARDING.append(end_access)
         sources.register(store_source.KIND, store_source.PAGES_KIND)
         PUBLISH_HOOKS.append(follow_version)

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -43,6 +44,13 @@ def role_in(shop: Shop | None, user: User) -> Role | None:
         return Role.ADMIN
     member = Member.objects.filter(shop=shop, user=user).first()
     return Role(member.role) if member else None
+
+
+def shops_with_role(user: User, roles: frozenset[Role]) -> QuerySet[Shop]:
+    """Return the shops in which the user has one of these roles. An admin has every shop."""
+    if user.is_admin:
+        return Shop.objects.all()
+    return Shop.objects.filter(members__user=user, members__role__in=roles)
 
 
 def public(view: AnyView) -> AnyView:

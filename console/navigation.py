@@ -1,7 +1,9 @@
 """The sidebar: which shop it shows, and which sections a role may open."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.http import HttpRequest
@@ -15,7 +17,6 @@ from console.models import Role, Shop, User
 SECTIONS = [
     ("overview", _("Overview"), "layout-dashboard"),
     ("inbox", _("Inbox"), "inbox"),
-    ("conversations", _("Conversations"), "messages-square"),
     ("orders", _("Orders"), "shopping-bag"),
     ("reminders", _("Reminders"), "alarm-clock"),
     ("agents", _("Agents"), "bot"),
@@ -25,6 +26,8 @@ SECTIONS = [
     ("audit", _("Audit"), "shield-check"),
     ("settings", _("Settings"), "settings"),
 ]
+UNREAD_COUNTS: dict[str, Callable[[HttpRequest, User, Shop], int]] = {}
+"""Higher apps add a function that counts what is unread in a section."""
 THEMES = ("light", "dark")
 
 
@@ -34,6 +37,7 @@ class Link:
     icon: str
     url: str
     current: bool
+    unread: Callable[[], int] | None = None  # Called only by a page that draws the sidebar.
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
@@ -50,16 +54,19 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "shop": shop,
         "shops": shops,
         "role": role,
-        "sections": list(_sections(shop, role, request.path)),
+        "sections": list(_sections(request, user, shop, role)),
         "may": {"operate": role in OPERATORS, "sell": role in MERCHANTS, "audit": role in AUDITORS},
     }
 
 
-def _sections(shop: Shop | None, role: Role | None, path: str) -> Iterator[Link]:
+def _sections(request: HttpRequest, user: User, shop: Shop | None, role: Role | None) -> Iterator[Link]:
+    path = re.sub(r"^(/shops/[^/]+)/conversations/", r"\1/inbox/", request.path)  # They open in the Inbox.
     for name, label, icon in SECTIONS if shop else ():
         url = reverse(name, args=[shop and shop.slug])
         if role in resolve(url).func.access:  # type: ignore[attr-defined]
-            yield Link(str(label), icon, url, path.startswith(url))
+            count = UNREAD_COUNTS.get(name)
+            unread = partial(count, request, user, shop) if count and shop else None
+            yield Link(str(label), icon, url, path.startswith(url), unread)
     if role == Role.ADMIN:
         url = reverse("system")
         yield Link(gettext("System"), "server", url, path.startswith(url))

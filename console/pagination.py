@@ -20,3 +20,8 @@ def page_of(request: HttpRequest, rows: QuerySet[Row], *, last_by_default: bool 
 def query_of(request: HttpRequest) -> str:
     """Return what was typed into the list's search box."""
     return request.GET.get("q", "").strip()[:MAX_QUERY]
+
+
+def number_in(text: str) -> int:
+    """Read an id or a count from a parameter. Anything else gives 0."""
+    return int(text) if text.isdecimal() and len(text) <= 18 else 0

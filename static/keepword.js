@@ -35,9 +35,12 @@ async function refresh() {
   try {
     while (stale) {
       stale = false;
-      const response = await fetch(location.href, { headers: { "X-Live": "true" } });
+      const address = location.href;
+      const response = await fetch(address, { headers: { "X-Live": "true" } });
       if (response.redirected) return location.assign(response.url);
-      if (response.ok) morph(new DOMParser().parseFromString(await response.text(), "text/html"));
+      const page = await response.text();
+      if (address !== location.href) stale = true; // A search has moved on meanwhile.
+      else if (response.ok) morph(new DOMParser().parseFromString(page, "text/html"));
       await new Promise((resolve) => setTimeout(resolve, 200));
     }
   } catch {
@@ -47,7 +50,21 @@ async function refresh() {
   }
 }
 
+// A box with data-keeps-place="selector" that has been scrolled keeps the first such item in view where it is.
+function rememberPlace(box) {
+  const top = box.getBoundingClientRect().top;
+  const inView = all(box.dataset.keepsPlace, box).filter((item) => item.getBoundingClientRect().bottom > top);
+  const before = Math.abs(box.scrollTop) > 1 ? inView.map((item) => [item, item.getBoundingClientRect().top]) : [];
+  return () => {
+    // The median passes over an item that has itself moved, such as a row that went to the top.
+    const shifts = before.slice(0, 3).filter(([item]) => item.isConnected).map(([item, was]) => item.getBoundingClientRect().top - was);
+    if (shifts.length) box.scrollTop += shifts.sort((a, b) => a - b)[(shifts.length - 1) >> 1];
+  };
+}
+
 function morph(page) {
+  const focused = document.activeElement;
+  const places = all("[data-keeps-place]").map(rememberPlace);
   for (const region of all("[data-live]")) {
     const fresh = page.getElementById(region.id);
     if (!fresh) continue;
@@ -56,7 +73,10 @@ function morph(page) {
     Idiomorph.morph(region, fresh, { ignoreActiveValue, callbacks: { beforeAttributeUpdated } });
     htmx.process(region);
   }
+  if (document.activeElement !== focused && focused.isConnected) focused.focus({ preventScroll: true });
+  for (const restore of places) restore();
   restoreDrafts();
+  showUnread();
   drawnAt = performance.now();
   if (!stream?.url.endsWith(`?${topics()}`)) listen();
 }
@@ -75,8 +95,29 @@ setInterval(() => {
 
 function topics() {
   const names = new Set(all("[data-live]").flatMap((region) => region.dataset.live.match(/\S+/g) ?? []));
-  return String(new URLSearchParams([...names].map((name) => ["topic", name])));
+  return names.size ? String(new URLSearchParams([...[...names].map((name) => ["topic", name]), ...shopScope()])) : "";
 }
+
+const shopScope = () => [...new URLSearchParams(location.search)].filter(([name]) => name === "shops");
+
+// The unread count, in the navigation and the tab's title. It is asked for, since a hidden tab has no stream.
+
+const UNREAD_SECONDS = 10;
+const plainTitle = document.title;
+const unread = document.getElementById("unread");
+
+function showUnread() {
+  document.title = unread?.textContent ? `(${unread.textContent}) ${plainTitle}` : plainTitle;
+}
+
+async function countUnread() {
+  const response = await fetch(`${unread.dataset.from}?${new URLSearchParams(shopScope())}`, { redirect: "error" });
+  if (response.ok) unread.textContent = await response.text();
+  showUnread();
+}
+
+showUnread();
+if (unread) setInterval(() => countUnread().catch(() => {}), UNREAD_SECONDS * 1000);
 
 function listen() {
   stream?.close();

@@ -7,6 +7,7 @@ from agents.models.citations import CitationScan, CitedRecord
 from agents.models.connections import Connection, Guess, Ownership, UnknownOutcome
 from agents.models.containers import Container
 from agents.models.conversations import Channel, Conversation, Principal
+from agents.models.inbox import Note, ReadMark, SavedReply, SearchEntry
 from agents.models.memories import Memory
 from agents.models.openclaw import OpenClawFile
 from agents.models.orders import (
@@ -45,6 +46,7 @@ __all__ = [
     "Link",
     "Memory",
     "ModelChoice",
+    "Note",
     "OpenClawFile",
     "Order",
     "OrderEvent",
@@ -54,10 +56,13 @@ __all__ = [
     "Photo",
     "PolicyVersion",
     "Principal",
+    "ReadMark",
     "ReaderModel",
     "Reminder",
     "Reply",
     "Return",
+    "SavedReply",
+    "SearchEntry",
     "SeenEvent",
     "Skill",
     "SkillFile",

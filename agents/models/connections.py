@@ -60,9 +60,14 @@ class Ownership(models.Model):
         ]
 
     @property
+    def number(self) -> str:
+        """Its reference, without the last word by which its system may find it."""
+        return self.reference.rsplit(" ", 1)[0]
+
+    @property
     def subject(self) -> str:
-        """The record as receipts name it, without the last word by which its system may find it."""
-        return f"{self.kind}:{self.reference.rsplit(' ', 1)[0]}"
+        """The record as receipts name it."""
+        return f"{self.kind}:{self.number}"
 
 
 class Guess(models.Model):

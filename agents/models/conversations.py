@@ -6,7 +6,7 @@ from agents.models.agents import Agent
 from audit.fields import OneReference
 from audit.models import Chain
 from console.changes import Actor
-from console.models import Shop
+from console.models import Shop, User
 from console.text import N_
 
 
@@ -62,6 +62,11 @@ class Conversation(models.Model):
     customer_wrote_at = models.DateTimeField(null=True)  # By a service's clock. It opens the reply window.
     handed_off_at = models.DateTimeField(null=True)  # Since when it has needed, or had, a person.
     taken_by = models.CharField(max_length=254, blank=True)  # Who answers in the agent's place.
+    assignee = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    waiting_since = models.DateTimeField(null=True)  # Since when staff have owed it an answer.
+    news_at = models.DateTimeField(null=True)  # Its latest message or hand-off, which makes it unread.
+    is_resolved = models.BooleanField(default=False, db_default=False)
+    resolved_at = models.DateTimeField(null=True)  # The last time, which stays when it is reopened.
     lease = models.UUIDField(null=True)
     lease_until = models.DateTimeField(null=True)
 
@@ -72,6 +77,7 @@ class Conversation(models.Model):
         indexes = [
             models.Index(fields=["lease"], condition=models.Q(lease__isnull=False), name="leases"),
             models.Index(fields=["agent"], condition=models.Q(handed_off_at__isnull=False), name="handoffs"),
+            models.Index(fields=["active_at"], name="latest_conversations"),
         ]
 
     @property

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from agents.channels import all_channels, links
 from agents.models import Approval, Conversation, Grant, Link, Reminder
-from agents.runtime import approvals, handoffs
+from agents.runtime import approvals, handoffs, teamwork
 from agents.tools.reminders import storage
 from audit.models import Receipt
 from console.access import MERCHANTS
@@ -18,7 +18,7 @@ from console.text import N_
 
 
 def end_access(actor: Actor, departure: Departure) -> Iterator[str]:
-    """End a member's grants, staff listings, requests and take-overs. Yields a label for each."""
+    """End a member's grants, staff listings, requests, take-overs and assignments, with a label each."""
     shop, person = departure.shop, Actor.of(departure.user)
     for grant in Grant.objects.filter(agent__shop=shop, approval__decider=person.label):
         approvals.revoke_grant(actor, grant)
@@ -40,6 +40,9 @@ def end_access(actor: Actor, departure: Departure) -> Iterator[str]:
     for conversation in off_limits.filter(taken_by=person.label):
         handoffs.hand_back(actor, conversation)
         yield N_("conversation take-over")
+    for conversation in off_limits.filter(assignee=departure.user):
+        teamwork.assign(actor, conversation, None)
+        yield N_("assignment")
 
 
 def _end_requests(actor: Actor, conversations: QuerySet[Conversation]) -> Iterator[str]:

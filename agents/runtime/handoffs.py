@@ -15,7 +15,7 @@ from audit import actions
 from console import live
 from console.changes import Actor
 from console.errors import Refusal
-from console.models import Shop
+from console.models import Shop, User
 from console.text import N_
 
 
@@ -24,12 +24,24 @@ def open_handoffs(shop: Shop) -> QuerySet[Conversation]:
     return Conversation.objects.filter(agent__shop=shop, handed_off_at__isnull=False)
 
 
+def why_closed_to_staff(conversation: Conversation) -> str:
+    """Say why staff cannot take a conversation over or write in it. Blank if they can."""
+    if conversation.is_tool_calls_only:
+        return N_("This holds only a program’s calls, so nobody would read a reply.")
+    if conversation.is_erased:
+        return N_("This customer is erased, so nothing can be added to their conversation.")
+    return N_("Its agent is archived. Restore it first.") if conversation.agent.archived_at else ""
+
+
 @transaction.atomic
 def take_over(actor: Actor, conversation: Conversation) -> None:
-    conversation = conversation.lock()
+    """Silence the agent, and assign the conversation to whoever answers in its place."""
+    conversation = _locked_for_staff(conversation)
     if conversation.taken_by != actor.label:
         conversation.taken_by = actor.label
         conversation.handed_off_at = conversation.handed_off_at or timezone.now()
+        conversation.assignee = User.objects.filter(pk=actor.user_id).first() or conversation.assignee
+        conversation.is_resolved = False
         drop_confirmations(conversation)
         _save(actor, conversation, actions.TAKEN_OVER, N_(f"{actor.label} took the conversation over"))
 
@@ -39,7 +51,9 @@ def hand_back(actor: Actor, conversation: Conversation) -> None:
     """Return a conversation to its agent, which answers whatever was left unanswered."""
     conversation = conversation.lock()
     if conversation.handed_off_at:
-        conversation.taken_by, conversation.handed_off_at = "", None
+        if conversation.assignee and conversation.assignee.email == conversation.taken_by:
+            conversation.assignee = None
+        conversation.taken_by, conversation.handed_off_at, conversation.waiting_since = "", None, None
         summary = N_(f"{actor.label} handed the conversation back to its agent")
         _save(actor, conversation, actions.HANDED_BACK, summary)
         if left := _left_unanswered(conversation):
@@ -50,14 +64,24 @@ def hand_back(actor: Actor, conversation: Conversation) -> None:
 
 @transaction.atomic
 def send_staff_reply(actor: Actor, conversation: Conversation, text: str) -> Turn:
-    """Queue a person's reply as a turn, so that the customer gets everything in order."""
-    conversation = conversation.lock()
-    if not conversation.taken_by:
-        raise Refusal("The agent has this conversation again. Take it over to write in it.")
+    """Queue a person's reply as a turn, so that the customer gets everything in order.
+
+    It takes the conversation over, unless a colleague has it.
+    """
+    conversation = _locked_for_staff(conversation)
+    if not conversation.taken_by or conversation.assignee_id in (None, actor.user_id):
+        take_over(actor, conversation)
     note = "(A person at the shop wrote to the customer.)"
     return inbox.add_turn(
         conversation, uuid4().urn, note, Turn.Kind.STAFF, reply=text, by=actor.id, label=actor.label
     )
+
+
+def _locked_for_staff(conversation: Conversation) -> Conversation:
+    conversation = conversation.lock()
+    if reason := why_closed_to_staff(conversation):
+        raise Refusal(reason)
+    return conversation
 
 
 def _left_unanswered(conversation: Conversation) -> list[Turn]:
@@ -70,6 +94,6 @@ def _left_unanswered(conversation: Conversation) -> list[Turn]:
 
 
 def _save(actor: Actor, conversation: Conversation, action: str, summary: str) -> None:
-    conversation.save(update_fields=["taken_by", "handed_off_at"])
+    conversation.save(update_fields=["taken_by", "handed_off_at", "assignee", "waiting_since", "is_resolved"])
     receipts.record_handoff(conversation, actor, action, summary)
     live.publish(conversation.agent.shop_id, conversation.topic, "inbox", "overview", "conversations")

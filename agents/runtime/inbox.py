@@ -24,6 +24,7 @@ from agents.base.attachments import (
 from agents.base.messages import STORED, Text
 from agents.models import Agent, Channel, Conversation, Photo, Principal, Turn
 from agents.models.conversations import is_chat
+from agents.runtime.message_search import add_entry, entry_words
 from audit import content, ledger
 from console import live
 from console.celery import app
@@ -41,6 +42,25 @@ MAX_FRAGMENT_WAIT = timedelta(seconds=12)
 MAX_TEXT = 8000
 MAX_NAME = 200
 MAX_WAITING = 100
+
+# One statement does all of a new turn's bookkeeping for the Inbox.
+_RECORD_TURN = """
+    WITH turn (conversation, content, at, words) AS (
+        VALUES (%s::bigint, %s::bigint, %s::timestamptz, %s::text)
+    ),
+    indexed AS (
+        INSERT INTO agents_searchentry (conversation_id, content_id, words)
+        SELECT conversation, content, words::tsvector FROM turn WHERE words <> ''
+    )
+    UPDATE agents_conversation SET active_at = turn.at {effects} FROM turn WHERE id = turn.conversation
+"""
+_INCOMING = """, news_at = turn.at, is_resolved = false,
+    waiting_since = coalesce(waiting_since, CASE WHEN handed_off_at IS NOT NULL THEN turn.at END)"""
+_TURN_EFFECTS = {
+    Turn.Kind.MESSAGE: _INCOMING,
+    Turn.Kind.CALL: _INCOMING,
+    Turn.Kind.STAFF: ", waiting_since = NULL",
+}
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +127,9 @@ def add_turn(
     shop_id = conversation.principal.shop_id
     message = content.store(conversation.chain_id, {"text": text, **more})
     turn = insert(Turn(conversation=conversation, external_id=external_id, message=message, kind=kind))
-    execute("UPDATE agents_conversation SET active_at = %s WHERE id = %s", turn.received_at, conversation.pk)
+    words = entry_words(conversation, str(more.get("reply", text))) if kind in _TURN_EFFECTS else ""
+    sql = _RECORD_TURN.format(effects=_TURN_EFFECTS.get(kind, ""))
+    execute(sql, conversation.pk, message.pk, turn.received_at, words)
     live.publish(shop_id, conversation.topic, "conversations", "overview")
     transaction.on_commit(lambda: wake(conversation.pk))
     return turn
@@ -193,6 +215,7 @@ def _join_fragment(
     records = [*earlier, *_records(attachments)]
     latest.message = content.store(conversation.chain_id, {"text": whole, **listed(records)})
     _add_photos(latest, attachments, len(earlier))
+    add_entry(conversation, latest.message)
     latest.fragment_ids.append(external_id)
     _wait_for_fragments(latest)
     live.publish(conversation.principal.shop_id, conversation.topic)

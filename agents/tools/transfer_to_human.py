@@ -55,7 +55,8 @@ class TransferToHuman(Tool[Transfer]):
 def ask_for_a_person(conversation: Conversation) -> None:
     """Put a conversation in the Inbox. The agent goes on answering until someone takes over."""
     now = timezone.now()
-    if Conversation.objects.filter(pk=conversation.pk, handed_off_at=None).update(handed_off_at=now):
+    with_agent = Conversation.objects.filter(pk=conversation.pk, handed_off_at=None)
+    if with_agent.update(handed_off_at=now, waiting_since=now, news_at=now, is_resolved=False):
         record_handoff(conversation, now)
     conversation.refresh_from_db(fields=["handed_off_at"])
     live.publish(conversation.agent.shop_id, conversation.topic, "inbox", "overview", "conversations")

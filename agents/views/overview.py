@@ -12,7 +12,7 @@ from agents.sandbox import backends
 from agents.store.balances import unmatched_payments, unsettled_orders
 from agents.views import activity
 from agents.views.conversations import visible_conversations
-from agents.views.inbox import answerable_approvals, visible_outcomes
+from agents.views.inbox.queues import answerable_approvals, visible_outcomes
 from agents.views.orders import matching_orders
 from audit.descriptions import describe
 from audit.search import find_receipts, order_number

@@ -25,4 +25,4 @@ def settle_payment(request: ShopRequest, payment: int) -> HttpResponse:
                 raise Refusal("No order has that number. Check it under Orders.")
             payments.assign(request.actor, found, order)
             messages.success(request, _("Assigned. The customer is told."))
-    return redirect("inbox", request.shop.slug)
+    return redirect("inbox-requests", request.shop.slug)

@@ -53,9 +53,11 @@ def copyable(text: str, label: str = "") -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
-def tab(context: template.RequestContext, url: str, label: str) -> SafeString:
+def tab(context: template.RequestContext, url: str, label: str, query: str = "") -> SafeString:
     current = "page" if context.request.path == url else "false"
-    return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, label)
+    return format_html(
+        '<a href="{}" aria-current="{}">{}</a>', f"{url}?{query}" if query else url, current, label
+    )
 
 
 @register.filter

@@ -112,7 +112,7 @@ async def stream(visitor: Visitor, shop_id: int, topic: str) -> AsyncGenerator[s
     _open_streams.update(limits.keys())
     ends = time.monotonic() + STREAM_SECONDS
     try:
-        async with aclosing(changes(shop_id, [topic])) as events:
+        async with aclosing(changes([shop_id], [topic])) as events:
             async for event in events:
                 yield event
                 if time.monotonic() > ends:

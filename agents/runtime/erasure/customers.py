@@ -78,6 +78,7 @@ def erase(actor: Actor, customer: Principal) -> ErasureCounts:
         _end_open_work(actor, conversation, turns)
         contents = conversation.chain.contents.all() if is_own else _contents_of(conversation, turns, found)
         erasure.erase(actor, conversation.chain, contents, customer.actor.id)
+        conversation.search_entries.filter(content__data=b"").delete()
         deliveries.forget(conversation, turns)
         _blank_turns(conversation, turns)
     for theirs in (Memory.objects.filter(pk__in=found.memories), customer.ownerships, customer.guesses):
@@ -214,7 +215,7 @@ def _blank_customer(customer: Principal, found: PersonalData) -> None:
     renamed = Conversation.objects.filter(Q(principal=customer) | Q(pk__in=found.named_conversations))
     Turn.objects.filter(conversation__in=renamed).update(external_id=numbered, fragment_ids=[])
     Approval.objects.filter(conversation__principal=customer, decider=customer.label).update(decider=LABEL)
-    renamed.update(name=numbered, handed_off_at=None, taken_by="")
+    renamed.update(name=numbered, handed_off_at=None, taken_by="", assignee=None, waiting_since=None)
     for detail in DETAILS:
         Order.objects.filter(pk__in=found.orders).exclude(**{detail: ""}).update(**{detail: ERASED})
     Return.objects.filter(order__in=found.orders).exclude(reason="").update(reason=ERASED)

@@ -1,0 +1,47 @@
+"""Finds conversations by a customer's name, an order's number, or what a customer or staff wrote."""
+
+from django.db.models import BooleanField, F, Func, QuerySet, Value
+
+from agents.base.search_words import search_words
+from agents.models import Conversation, Order, SearchEntry
+from audit.models import Content
+from audit.search import order_number
+from console.models import Shop
+
+MAX_HITS = 500
+MAX_WORDS = 12
+
+
+class _Matches(Func):
+    template, arg_joiner, output_field = "%(expressions)s::tsquery", " @@ ", BooleanField()
+
+
+def entry_words(conversation: Conversation, text: str) -> str:
+    """Return what a `SearchEntry` holds for a text that was written in a conversation."""
+    return " ".join(search_words(f"{conversation.principal.label} {text}"))
+
+
+def add_entry(conversation: Conversation, stored: Content) -> None:
+    """Make a stored text searchable, under the conversation's lock."""
+    conversation.search_entries.create(
+        content=stored, words=entry_words(conversation, stored.text_of("text"))
+    )
+
+
+def find(conversations: QuerySet[Conversation], shops: QuerySet[Shop], query: str) -> dict[int, int | None]:
+    """Return the id of each conversation that matches, with that of its latest matching content, if any.
+
+    Every word has to begin a word of one message. Only the latest `MAX_HITS` such messages count.
+    """
+    found: dict[int, int | None] = {}
+    if number := order_number(query) or order_number(f"order {query}"):
+        orders = Order.objects.filter(shop__in=shops, number=number, conversation__in=conversations)
+        found |= dict.fromkeys(orders.values_list("conversation", flat=True))
+    if words := search_words(query)[:MAX_WORDS]:
+        # One Latin letter begins too many words to be worth looking up.
+        sought = " & ".join(word if len(word) == 1 and word.isascii() else f"{word}:*" for word in words)
+        entries = SearchEntry.objects.filter(
+            _Matches(F("words"), Value(sought)), conversation__in=conversations
+        )
+        found |= dict([*entries.order_by("-pk").values_list("conversation", "pk")[:MAX_HITS]][::-1])
+    return found

@@ -1,0 +1,1 @@
+"""The Inbox: the list of conversations, the open thread, and the requests that wait for staff."""
