@@ -75,7 +75,7 @@ def test_every_page_route_and_export_opens_with_what_is_left(shop, url_parts, co
     page = operator.get(f"{SHOP}conversations/{conversation.pk}/")
 
     assert WARNING in page.text
-    assert [*page.context["page"]] == turns
+    assert page.context["entries"] == turns
     assert page.text.count('class="call"') == sum(len(each.calls) for each in turns) > 0
     assert WARNING in operator.get(f"{SHOP}orders/1001/").text
     assert len(transcript_of(Conversation.objects.get(pk=conversation.pk)).exchanges) == len(turns)

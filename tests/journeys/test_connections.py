@@ -35,7 +35,7 @@ def test_a_connection_serves_the_next_turn_and_its_unknown_call_reaches_the_inbo
             expect(chat(page, "Please open a ticket about my lid")).to_contain_text("Outcome unknown")
 
         with visit_as(browser, stack, "merchant", **PHONE) as page:
-            page.goto(f"{SHOP}/inbox/")
+            page.goto(f"{SHOP}/inbox/requests/")
             page.get_by_role("link", name="create_ticket").click()
             faults += accessibility_faults(page)
             page.get_by_role("button", name="It did not happen").click()

@@ -235,7 +235,7 @@ def test_a_gift_is_found_paid_shipped_and_returned(browser, stack, operator, mod
         ]
         customer.says(script.send_back[0])
         expect(customer.confirms()).to_contain_text(script.send_back[1])
-        staff.goto(f"{SHOP}/inbox/")
+        staff.goto(f"{SHOP}/inbox/requests/")
         staff.get_by_role("link", name=f"#{number}").tap()
         staff_press("Approve", script.approved)
         staff_press("Mark goods received", script.received)

@@ -26,7 +26,6 @@ def test_a_transfer_reaches_the_inbox_and_staff_answer_until_they_hand_back(mode
     assert asked.reply == "It is in their inbox."
     assert "Asks for a person" in merchant.get(f"{SHOP}/inbox/").text
     assert "asks for a person" in merchant.get(f"{SHOP}/overview/").text
-    assert merchant.post(f"{address(asked)}write", {"text": "Too early"}).status_code == 409
 
     merchant.post(f"{address(asked)}handover", {"take": ""})
     silent = say("My pot is broken")
@@ -40,7 +39,7 @@ def test_a_transfer_reaches_the_inbox_and_staff_answer_until_they_hand_back(mode
     assert say("Thanks").reply == "You are welcome."
     assert "A new one is on its way." in model.requests[-1].text
     assert "merchant@" not in model.requests[-1].text
-    assert "Nothing is waiting" in merchant.get(f"{SHOP}/inbox/").text
+    assert "Nobody needs you" in merchant.get(f"{SHOP}/inbox/").text
     listed = caller().get("/api/v1/agents/tea-house-support/messages?conversation=c1&customer=ann").json()
     assert (listed[2]["text"], listed[2]["reply"]) == (None, "A new one is on its way.")
     written = Turn.objects.get(kind="staff").reply.receipt

@@ -33,7 +33,8 @@ def approve_in_the_inbox(stack, customer):
 
         browser.get("/login/")
         post("/login/", username=operator.email, password=operator.password)
-        [row] = [each for each in browser.get("/shops/demo/inbox/").text.split("<li ") if customer in each]
+        rows = browser.get("/shops/demo/inbox/").text.split('<li id="approval-')[1:]
+        [row] = [each for each in rows if customer in each]
         assert post(row.split('href="')[1].split('"')[0], decision="once").status_code == 302
 
 
