@@ -273,7 +273,7 @@ def test_an_upgrade_makes_earlier_messages_searchable_and_keeps_take_overs(say, 
     SearchEntry.objects.all().delete()
     Conversation.objects.update(assignee=None, waiting_since=None, news_at=None)
 
-    migration = import_module("agents.migrations.0018_inbox_entries")
+    migration = import_module("agents.migrations.0019_inbox_entries")
     migration.fill_filters(apps, None)
     migration.index_messages(apps, None)
 

@@ -39,7 +39,7 @@ def index_messages(apps, _editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("agents", "0017_inbox")]
+    dependencies = [("agents", "0018_inbox")]
 
     operations = [
         migrations.RunPython(fill_filters, migrations.RunPython.noop),

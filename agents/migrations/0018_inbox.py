@@ -9,7 +9,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("agents", "0016_photos"),
+        ("agents", "0017_messaging_services"),
         ("audit", "0005_plain_names"),
         ("console", "0008_shop_awaits_currency"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
