@@ -34,6 +34,7 @@ SLOW_GROUPS = {
 SLOW_PATHS = (
     "tests/agents/api/mcp/",
     "tests/agents/channels/test_discord.py",
+    "tests/agents/channels/test_discord_sales.py",
     "tests/agents/connectors/",
     "tests/agents/llm/test_providers.py",
     "tests/agents/runtime/test_signer_daemon.py",

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 # Stars in a size or a masked number, as in 20*30*40, and underscores in an address, are no emphasis.
 _IN_A_WORD = re.compile(r"(?:[A-Za-z0-9]|://\S*)[*_]*\Z")
 _LOOK_BEHIND = 300
+_ADDRESS_OR_MARK = re.compile(r"(https?://[^\s<]+)|[\\*_~|`\[]")
+
+
+def escape_markdown(text: str) -> str:
+    """Put a backslash before each mark of Markdown. Discord reads none within an address."""
+    return _ADDRESS_OR_MARK.sub(lambda found: found[1] or f"\\{found[0]}", text)
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,7 @@ class Markup:
     code_inline: str = "{}"
     fence: str = "{}"
     escape: Callable[[str], str] = str
+    escape_code: Callable[[str], str] = str
 
     def render(self, markdown: str) -> str:
         from markdown_it.tree import SyntaxTreeNode
@@ -37,14 +44,16 @@ class Markup:
 
 PLAIN = Markup()
 WHATSAPP = Markup("*{}*", "_{}_", "~{}~", "`{}`", "```\n{}\n```")
-DISCORD = Markup("**{}**", "*{}*", "~~{}~~", "`{}`", "```\n{}\n```")
+DISCORD = Markup("**{}**", "*{}*", "~~{}~~", "`{}`", "```\n{}\n```", escape_markdown)
+_escape_html = partial(html.escape, quote=False)
 HTML = Markup(
     "<b>{}</b>",
     "<i>{}</i>",
     "<s>{}</s>",
     "<code>{}</code>",
     "<pre>{}</pre>",
-    lambda text: html.escape(text, quote=False),
+    _escape_html,
+    _escape_html,
 )
 
 
@@ -81,7 +90,7 @@ def _block(node: "Node", markup: Markup) -> str:
         case "heading":
             return markup.strong.format(markup.escape(_inline(node.children[0].children, PLAIN)))
         case "fence":
-            return markup.fence.format(markup.escape(node.content.rstrip("\n")))
+            return markup.fence.format(markup.escape_code(node.content.rstrip("\n")))
         case "list_item":
             mark = f"{node.info}{node.markup}" if node.info else "•"
             return f"{mark} {_blocks(node.children, markup)}".replace("\n", "\n  ").rstrip()
@@ -106,22 +115,27 @@ def _rows(table: "Node", markup: Markup) -> Iterator[str]:
 
 
 def _inline(nodes: Sequence["Node"], markup: Markup, before: str = "") -> str:
-    text = ""
+    done = literal = ""  # A run of literal text is escaped whole, since an address may span several nodes.
     for node in nodes:
+        so_far = (before + done + literal)[-_LOOK_BEHIND:]
         match node.type:
             case "softbreak" | "hardbreak":
-                text += "\n"
-            case "strong" | "em" | "s" if _IN_A_WORD.search((before + text)[-_LOOK_BEHIND:]):
-                text += node.markup + _inline(node.children, markup, before + text) + node.markup
-            case "strong" | "em" | "s":
-                text += getattr(markup, node.type).format(_inline(node.children, markup))
-            case "code_inline":
-                text += markup.code_inline.format(markup.escape(node.content))
-            case "link" | "image":
-                text += _link(node, markup)
+                literal += "\n"
+            case "strong" | "em" | "s" if _IN_A_WORD.search(so_far):
+                literal += node.markup + _inline(node.children, PLAIN, so_far) + node.markup
+            case "strong" | "em" | "s" | "code_inline" | "link" | "image":
+                done, literal = done + markup.escape(literal) + _formatted(node, markup), ""
             case _:
-                text += markup.escape(node.content)
-    return text
+                literal += node.content
+    return done + markup.escape(literal)
+
+
+def _formatted(node: "Node", markup: Markup) -> str:
+    if node.type in ("link", "image"):
+        return _link(node, markup)
+    if node.type == "code_inline":
+        return markup.code_inline.format(markup.escape_code(node.content))
+    return str(getattr(markup, node.type).format(_inline(node.children, markup)))
 
 
 def _link(node: "Node", markup: Markup) -> str:

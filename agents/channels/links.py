@@ -69,6 +69,7 @@ def save(actor: Actor, agent: Agent, channel: ChatChannel, settings: dict[str, A
     if entered:
         channel.set_secrets(link, **entered)
         link.account_id, link.account_name, link.forged_at = "", "", None
+        link.read_until = timezone.now()  # It may be another account, whose past is not ours to answer.
     if entered or channel.reconnects_on_edit:
         _reconnect(link)
     link.save()
@@ -83,7 +84,7 @@ def save(actor: Actor, agent: Agent, channel: ChatChannel, settings: dict[str, A
 @transaction.atomic
 def switch(actor: Actor, link: Link, *, on: bool) -> None:
     for current in Link.objects.select_for_update().filter(pk=link.pk, enabled=not on):
-        current.enabled = on
+        current.enabled, current.read_until = on, timezone.now()
         _reconnect(current)
         current.save()
         label, slug = all_channels()[link.kind].label, link.agent.slug

@@ -47,16 +47,23 @@ def parts_of(turn: Turn, can: Capabilities) -> list[Part]:
     else:
         layout = Layout.model_validate(reply.layout)
         voice = shop_voice(turn.conversation.agent.shop).speaking(layout.language)
-        parts = _with_buttons(turn, can, voice)
+        parts = _with_buttons(turn, _markdown(reply.text, layout), can, voice)
         if can.cards_per_message:
             parts += [Part(place, "", "", cards=cards) for cards in _cards(turn, layout, can, voice)]
     return [replace(part, key=f"{turn.uid} {number}") for number, part in enumerate(parts)]
 
 
-def _with_buttons(turn: Turn, can: Capabilities, voice: Voice) -> list[Part]:
+def _markdown(reply: str, layout: Layout) -> str:
+    """Escape what Keepword wrote itself, such as an order's summary, in which a star is only a star."""
+    for start, end in sorted(layout.spans, reverse=True):
+        reply = reply[:start] + formatting.escape_markdown(reply[start:end]) + reply[end:]
+    return reply
+
+
+def _with_buttons(turn: Turn, markdown: str, can: Capabilities, voice: Voice) -> list[Part]:
     """Split a reply's text. If it ends in a request to confirm, its last message gets the buttons."""
     asks = bool(can.longest_with_buttons and consent.asked_in(turn))
-    texts = _texts(turn.reply.text, can, can.longest_with_buttons if asks else can.longest)
+    texts = _texts(markdown, can, can.longest_with_buttons if asks else can.longest)
     parts = [Part(turn.conversation.name, text, "") for text in texts]
     if asks:
         yes = Button(Words.CONFIRM.say(voice)[:MAX_LABEL], consent.payload(turn, agree=True))

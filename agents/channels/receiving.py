@@ -22,6 +22,7 @@ SEEN_FOR = timedelta(days=8)  # WhatsApp, the most patient, redelivers for seven
 AUTOMATIC_WITHIN = timedelta(seconds=3)  # A reply this quick is the Page's automatic greeting.
 APP_KEEPS_FOR = timedelta(hours=12)  # After the owner's last reply from their app, the agent stays away.
 HEARD_PRECISION = timedelta(minutes=1)
+CLOCK_PRECISION = timedelta(seconds=1)  # Some services round a message's time down.
 MAX_ID = 200
 
 log = logging.getLogger(__name__)
@@ -33,8 +34,13 @@ def receive(link: Link, events: Iterable[Event]) -> None:
         if not (0 < len(event.customer) <= MAX_ID and event.customer.isprintable()):
             continue
         with transaction.atomic():
-            if SeenEvent.objects.get_or_create(link=link, digest=digest(event.id))[1]:
+            if mark_seen(link, event.id):
                 _apply(link, event)
+
+
+def mark_seen(link: Link, event_id: str) -> bool:
+    """Record an event in the transaction that applies it, and return whether it is new."""
+    return SeenEvent.objects.get_or_create(link=link, digest=digest(event_id))[1]
 
 
 def forget_old_events() -> None:
@@ -94,6 +100,7 @@ def _accept(link: Link, message: Written) -> None:
             digest(message.id),  # WhatsApp's ids hold the phone number.
             text,
             attachments=message.attachments,
+            written_at=message.at + CLOCK_PRECISION,
         )
     except inbox.TooManyWaiting:  # Refusing the webhook would have the service cut the whole shop off.
         log.warning("Conversation %s is flooded, so a message was dropped", conversation.pk)

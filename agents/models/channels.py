@@ -23,6 +23,8 @@ class Link(models.Model):
     error_at = models.DateTimeField(null=True)
     heard_at = models.DateTimeField(null=True)  # When a service last delivered a message, to the minute.
     forged_at = models.DateTimeField(null=True)  # When a webhook last came with a wrong signature.
+    read_until = models.DateTimeField(default=timezone.now)  # Catching up after an outage starts here.
+    erased_at = models.DateTimeField(null=True)  # When a customer of this channel was last erased.
     # The rest is for a channel whose connection `keepword channels` holds open.
     revision = models.PositiveIntegerField(default=1)  # A new one makes it connect again.
     condition = models.CharField(max_length=12, default="connecting")
@@ -64,6 +66,7 @@ class Delivery(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     parts_sent = models.PositiveIntegerField(default=0)
     message_ids = ArrayField(models.TextField(), default=list)  # The service's, for each part. May be blank.
+    is_verbatim = models.BooleanField(default=False)  # Version 1 began it, and cut the Markdown as it was.
     in_doubt_since = models.DateTimeField(null=True)  # Since when the next part may have arrived.
     failures = models.PositiveIntegerField(default=0)
     due_at = models.DateTimeField(default=timezone.now)

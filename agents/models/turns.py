@@ -41,6 +41,7 @@ class Turn(models.Model):
     message = Reference(Content, models.PROTECT, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.MESSAGE)
     received_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    written_at = models.DateTimeField(null=True)  # By a service's clock. It may be long before that.
     due_at = models.DateTimeField(null=True)  # Until then, further fragments may join its message.
     fragment_ids = ArrayField(models.CharField(max_length=200), default=list)  # Of those that did.
     answered_at = models.DateTimeField(null=True)

@@ -107,7 +107,8 @@ def apply_customer_answer(
     if conversation.is_tool_calls_only or not questions:  # A call's arguments are nobody's answer.
         return
     last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=UNPROMPTED_TURNS).latest("pk")
-    may_agree = deliveries.was_delivered_before(last, turn.received_at) and not conversation.agent.paused
+    written_at = min(turn.written_at or turn.received_at, turn.received_at)
+    may_agree = deliveries.was_delivered_before(last, written_at) and not conversation.agent.paused
     may_agree &= all(each.kind is AttachmentKind.STICKER for each in turn.attachments)
     voice = voice_of(conversation, last)
     for approval in questions:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import uuid4
 
 from django.db import IntegrityError, OperationalError, transaction
@@ -88,12 +88,13 @@ def accept(
     *,
     is_group: bool = False,
     attachments: Sequence[Attachment] = (),
+    written_at: datetime | None = None,
 ) -> Turn:
     """Store a message as a turn, and wake a worker. A repeated `external_id` returns its earlier turn.
 
     In a chat, what someone types in quick fragments is joined into one message, which gets one answer.
     With attachments, the text may be blank. A turn takes the first `MAX_ATTACHMENTS`, and nothing is
-    downloaded here.
+    downloaded here. A message that arrives late agrees to nothing that was asked after `written_at`.
     """
     conversation = locked_conversation(agent, channel, principal, name, is_group=is_group)
     latest = conversation.turns.order_by("-id")
@@ -112,6 +113,7 @@ def accept(
     turn = add_turn(conversation, external_id, text, Turn.Kind.MESSAGE, **listed(_records(attachments)))
     _add_photos(turn, attachments)
     if is_chat(channel):
+        turn.written_at = written_at
         _wait_for_fragments(turn)
     return turn
 
@@ -199,7 +201,7 @@ def _wait_for_fragments(turn: Turn) -> None:
     is_unfinished = turn.conversation.channel != Channel.WEB and len(last) < SHORT_TEXT and "?" not in last
     pause = FRAGMENT_PAUSE * (PAUSES_AFTER_SHORT if is_unfinished else 1)
     turn.due_at = min(timezone.now() + pause, turn.received_at + MAX_FRAGMENT_WAIT)
-    turn.save(update_fields=["due_at", "message", "fragment_ids"])
+    turn.save(update_fields=["due_at", "written_at", "message", "fragment_ids"])
 
 
 def _join_fragment(

@@ -9,11 +9,12 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
-from agents.channels import formatting
+from agents.base.outgoing import Part
+from agents.channels import formatting, splitting
 from agents.channels.base import ListField, SecretPrompt
 from agents.channels.parts import Capabilities
 from agents.channels.persistent import OpenConnection, PersistentChannel, StatusCallback
-from agents.models import Link
+from agents.models import Link, Turn
 from console import outbound
 from console.database import release_connection
 from console.errors import Refusal
@@ -22,7 +23,8 @@ from console.text import N_
 MAX_IDS = 500
 # The Message Content flags of a verified application, and of a smaller one.
 CONTENT_INTENT = 1 << 18 | 1 << 19
-PERMISSIONS = 1 << 10 | 1 << 11 | 1 << 16 | 1 << 38  # View, send, read history, send in threads.
+# View, send, embed links, attach files, read history, send in threads.
+PERMISSIONS = 1 << 10 | 1 << 11 | 1 << 14 | 1 << 15 | 1 << 16 | 1 << 38
 BAD_TOKEN = N_(
     "Discord refused the bot token. In Discord’s Developer Portal, open the application’s Bot page, "
     "choose Reset Token, and enter the new one under Edit."
@@ -105,7 +107,9 @@ class Discord(PersistentChannel):
         )
     }
     extras = "agents/channels/discord.html"
-    capabilities = Capabilities(2000, markup=formatting.DISCORD)
+    capabilities = Capabilities(
+        2000, markup=formatting.DISCORD, longest_with_buttons=2000, cards_per_message=4
+    )
 
     @property
     def address(self) -> str:
@@ -118,6 +122,12 @@ class Discord(PersistentChannel):
         if not application.get("flags", 0) & CONTENT_INTENT:
             raise Refusal(NO_INTENT)
         return N_(f"Discord accepts the token of {bot.get('username')}, which may read messages.")
+
+    def parts(self, turn: Turn) -> list[Part]:
+        if not turn.delivery.is_verbatim:
+            return super().parts(turn)
+        texts = splitting.split(turn.reply.text, self.capabilities.longest)
+        return [Part(turn.conversation.name, text, f"{turn.uid} {n}") for n, text in enumerate(texts)]
 
     def extras_context(self, link: Link) -> dict[str, object]:
         query = f"client_id={link.account_id}&scope=bot&permissions={PERMISSIONS}"

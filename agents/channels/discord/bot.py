@@ -4,13 +4,11 @@ Its HTTP client reads no proxy or password from the machine.
 """
 
 import asyncio
-import hashlib
-import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
+from typing import TypeVar
 
-import aiohttp
 import discord
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
@@ -18,8 +16,8 @@ from django.utils import timezone
 from yarl import URL
 
 from agents.base.outgoing import Part, SendError
-from agents.channels.discord import BAD_TOKEN, CHANNEL, NO_INTENT, UNREACHED
-from agents.channels.discord.inbound import IncomingMessage, receive
+from agents.channels.discord import BAD_TOKEN, CHANNEL, NO_INTENT, UNREACHED, history, inbound, messages
+from agents.channels.discord.history import MAX_HISTORY, NETWORK_ERRORS
 from agents.channels.persistent import Account, OpenConnection, StatusCallback, in_thread
 from agents.models import Link
 from console.errors import Refusal
@@ -27,9 +25,8 @@ from console.text import N_
 
 INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True)
 USER_MESSAGE_TYPES = (discord.MessageType.default, discord.MessageType.reply)
-NETWORK_ERRORS = (discord.HTTPException, aiohttp.ClientError, OSError)
 NONCE_LIFE = timedelta(minutes=1)  # Discord promises "a few minutes".
-MAX_HISTORY = 300
+SERVERS_WAIT_SECONDS = 2.0  # A new session describes its servers one by one, and marks no end.
 DATABASE_PAUSE_SECONDS = 2
 AUTHENTICATION_FAILED = 4004
 REFUSALS = {
@@ -39,6 +36,8 @@ REFUSALS = {
     50013: N_("The bot may not write there. Give it Send Messages and Read Message History in Discord."),
     50278: N_("This person no longer shares a server with the bot, so Discord lets it send them nothing."),
 }
+
+T = TypeVar("T")
 
 discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
 
@@ -68,9 +67,16 @@ async def open_bot(link: Link, token: str, report: StatusCallback) -> AsyncItera
 
 class Bot(discord.Client):
     def __init__(self, link_id: int, report: StatusCallback) -> None:
-        super().__init__(intents=INTENTS, allowed_mentions=discord.AllowedMentions.none(), max_messages=None)
+        super().__init__(
+            intents=INTENTS,
+            allowed_mentions=discord.AllowedMentions.none(),
+            max_messages=None,
+            guild_ready_timeout=SERVERS_WAIT_SECONDS,
+        )
         self._link_id, self._report = link_id, report
         self._in_order = asyncio.Lock()  # The library runs each event as a task of its own.
+        self._servers_known = asyncio.Event()
+        self._caught_up: set[int] = set()  # The latest of these may come over the gateway too.
 
     async def listen(self) -> None:
         try:
@@ -79,36 +85,58 @@ class Bot(discord.Client):
             if self.ws is not None:
                 raise
             raise ConnectionError from None
+        finally:
+            self._servers_known.set()
 
     async def on_connect(self) -> None:
-        assert self.user
-        await self._report(Account(str(self.application_id), self.user.name))
+        """Begin a new session by catching up, while new messages wait. A resumed one misses nothing."""
+        reporting = asyncio.create_task(self.on_resumed())
+        self._servers_known.clear()
+        async with self._in_order:
+            await self._servers_known.wait()
+            if gap := await self._in_database(history.find_gap, self._link_id):
+                missed = await history.read(self, gap)
+                self._caught_up = {each.id for each in missed}
+                for message in missed:
+                    await self._receive(message)
+        await reporting
+
+    async def on_ready(self) -> None:
+        self._servers_known.set()
 
     async def on_resumed(self) -> None:
-        await self.on_connect()
+        assert self.user
+        await self._report(Account(str(self.application_id), self.user.name))
 
     async def on_disconnect(self) -> None:
         await self._report(None)
 
     async def on_message(self, message: discord.Message) -> None:
-        if message.author.bot or message.webhook_id or message.type not in USER_MESSAGE_TYPES:
+        async with self._in_order:
+            if message.id not in self._caught_up:
+                await self._receive(message)
+
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        if interaction.type is not discord.InteractionType.component:
             return
-        incoming = self._to_incoming(message)
-        if answer := await self._store(incoming):
-            answers = incoming.id if incoming.server else ""
-            with suppress(SendError):
-                await self.send(Part(incoming.place, answer, incoming.id, answers))
+        with suppress(*NETWORK_ERRORS):  # Discord shows a failure unless it hears within three seconds.
+            await interaction.response.defer()
+        origin = inbound.Origin(
+            str(interaction.channel_id), str(interaction.guild_id or ""), str(interaction.user.id)
+        )
+        payload = str((interaction.data or {}).get("custom_id"))
+        async with self._in_order:
+            await self._in_database(inbound.press, self._link_id, origin, payload)
 
     async def send(self, part: Part) -> str:
         channel = self.get_partial_messageable(int(part.place))
-        nonce = hashlib.sha256(part.key.encode()).hexdigest()[:25]
         try:
             if part.answers:
                 with suppress(discord.Forbidden):  # Replying takes a permission that writing does not.
                     asked = channel.get_partial_message(int(part.answers))
                     reference = asked.to_reference(fail_if_not_exists=False)
-                    return str((await channel.send(part.text, nonce=nonce, reference=reference)).id)
-            return str((await channel.send(part.text, nonce=nonce)).id)
+                    return str((await channel.send(**messages.to_fields(part), reference=reference)).id)
+            return str((await channel.send(**messages.to_fields(part))).id)
         except NETWORK_ERRORS as error:
             raise _to_send_error(error) from None
 
@@ -135,35 +163,23 @@ class Bot(discord.Client):
         with suppress(ValueError, *NETWORK_ERRORS):
             await self.get_partial_messageable(int(place)).typing()
 
-    async def _store(self, incoming: IncomingMessage) -> str:
-        """Store a message, retrying while the database is down, since Discord will not send it again."""
-        async with self._in_order:
-            while not self.is_closed():
-                try:
-                    return await in_thread(receive, self._link_id, incoming)
-                except (OperationalError, InterfaceError):
-                    await asyncio.sleep(DATABASE_PAUSE_SECONDS)
-        return ""
-
-    def _to_incoming(self, message: discord.Message) -> IncomingMessage:
+    async def _receive(self, message: discord.Message) -> None:
+        if message.author.bot or message.webhook_id or message.type not in USER_MESSAGE_TYPES:
+            return
         assert self.user
-        channel, guild = message.channel, message.guild
-        role = guild and guild.self_role  # Discord suggests this role under the bot's own name.
-        bot_mention = re.compile(rf"<@!?{self.user.id}>" + (f"|<@&{role.id}>" if role else ""))
-        answered = message.reference and message.reference.resolved
-        addressed = {*message.mentions, *([answered.author] if isinstance(answered, discord.Message) else [])}
-        return IncomingMessage(
-            id=str(message.id),
-            place=str(channel.id),
-            # The library may not know the server yet, but that does not make this a direct message.
-            server=str(guild.id if guild else getattr(channel, "guild_id", "")),
-            author=str(message.author.id),
-            author_name=message.author.name,
-            text=bot_mention.sub("", message.content).replace("\0", "").strip(),
-            in_thread=isinstance(channel, discord.Thread),
-            to_bot=self.user in addressed or bool(bot_mention.search(message.content)),
-            to_others=bool(addressed or message.raw_role_mentions),
-        )
+        incoming = messages.to_incoming(message, self.user)
+        if notice := await self._in_database(inbound.receive, self._link_id, incoming):
+            with suppress(SendError):
+                await self.send(Part(incoming.place, notice, incoming.id, incoming.server and incoming.id))
+
+    async def _in_database(self, work: Callable[..., T], *arguments: object) -> T | None:
+        """Do database work, retrying while the database is down. Returns None if the bot closes first."""
+        while not self.is_closed():
+            try:
+                return await in_thread(work, *arguments)
+            except (OperationalError, InterfaceError):
+                await asyncio.sleep(DATABASE_PAUSE_SECONDS)
+        return None
 
 
 def _to_send_error(error: Exception) -> SendError:

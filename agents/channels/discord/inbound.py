@@ -1,44 +1,83 @@
 """Decides whether a Discord message is meant for the agent and who wrote it, and puts it in the inbox."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
+from django.db import transaction
 from django.db.models import QuerySet
 
+from agents.base.attachments import Attachment
 from agents.base.notices import Notice
+from agents.channels import consent, receiving
 from agents.models import Link, Principal, Turn
 from agents.models.voices import MESSAGES_READ, shop_voice
 from agents.runtime import inbox
 
 
 @dataclass(frozen=True)
-class IncomingMessage:
-    id: str
+class Origin:
     place: str  # The id of the channel or thread.
     server: str  # Empty in a direct message.
     author: str
-    author_name: str
-    text: str
-    in_thread: bool
-    to_bot: bool  # Whether it mentions the bot or replies to it.
-    to_others: bool
 
     @property
     def handle(self) -> str:
         return f"discord:{self.author}"
 
 
+@dataclass(frozen=True)
+class IncomingMessage(Origin):
+    id: str
+    at: datetime
+    author_name: str
+    text: str
+    attachments: tuple[Attachment, ...]
+    in_thread: bool
+    to_bot: bool  # Whether it mentions the bot or replies to it.
+    to_others: bool
+
+
+@transaction.atomic
 def receive(link_id: int, message: IncomingMessage) -> str:
-    """Put a message in the agent's inbox, if it is allowed and meant for the agent.
+    """Put a message in the agent's inbox, once, if it is allowed and meant for the agent.
 
     Returns a notice to send at once if it cannot become a turn, and otherwise "". The link is read again for
     each message, so changes to its lists apply at once.
     """
-    link = Link.objects.filter(pk=link_id, enabled=True).select_related("agent__shop").first()
-    if not (link and _is_allowed(link, message) and _is_for_agent(link, message)):
+    if not (link := _enabled(link_id)):
         return ""
-    if not message.text:
-        is_asked = message.to_bot or not message.server
-        return _notice_text(Notice.ONLY_TEXT, link, message) if is_asked else ""
+    is_wanted = _is_allowed(link, message) and _is_for_agent(link, message)
+    is_new = is_wanted and receiving.mark_seen(link, message.id)
+    notice = _accept(link, message) if is_new and not _may_be_erased(link, message) else ""
+    Link.objects.filter(pk=link_id, read_until__lt=message.at).update(read_until=message.at)
+    return notice
+
+
+@transaction.atomic
+def press(link_id: int, origin: Origin, payload: str) -> None:
+    """Apply a press in the presser's own conversation, so that nobody answers another's question."""
+    if (link := _enabled(link_id)) and _is_allowed(link, origin):
+        theirs = link.agent.conversations.filter(
+            channel=link.kind,
+            name=origin.place,
+            principal__handle=origin.handle,
+            principal__is_staff=origin.author in link.settings["staff"],
+        )
+        if conversation := theirs.select_for_update(no_key=True, of=["self"]).first():
+            consent.press(conversation, payload)
+
+
+def _enabled(link_id: int) -> Link | None:
+    return Link.objects.filter(pk=link_id, enabled=True).select_related("agent__shop").first()
+
+
+def _may_be_erased(link: Link, message: IncomingMessage) -> bool:
+    """Whether a stranger wrote this before an erasure, which keeps nothing by which to know whose it was."""
+    known = Principal.objects.filter(shop=link.agent.shop_id, handle=message.handle)
+    return bool(link.erased_at and message.at < link.erased_at and not known.exists())
+
+
+def _accept(link: Link, message: IncomingMessage) -> str:
     if len(message.text) > inbox.MAX_TEXT:
         return _notice_text(Notice.TOO_LONG, link, message)
     is_staff = message.author in link.settings["staff"]
@@ -55,13 +94,15 @@ def receive(link_id: int, message: IncomingMessage) -> str:
             message.id,
             message.text,
             is_group=bool(message.server),
+            attachments=message.attachments,
+            written_at=message.at,
         )
     except inbox.TooManyWaiting:
         return _notice_text(Notice.TROUBLE, link, message)
     return ""
 
 
-def _is_allowed(link: Link, message: IncomingMessage) -> bool:
+def _is_allowed(link: Link, message: Origin) -> bool:
     users, servers = link.settings["users"], link.settings["servers"]
     if users and message.author not in (*users, *link.settings["staff"]):
         return False
@@ -73,7 +114,7 @@ def _is_for_agent(link: Link, message: IncomingMessage) -> bool:
         return True
     if message.to_others:  # A yes to someone else must confirm nothing.
         return False
-    if link.settings["unmentioned"]:
+    if link.settings["unmentioned"] and message.text:
         return True
     return (
         message.in_thread and _earlier_turns(link, message).filter(conversation__name=message.place).exists()

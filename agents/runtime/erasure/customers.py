@@ -16,6 +16,7 @@ from agents.models import (
     Call,
     Conversation,
     Grant,
+    Link,
     Memory,
     Order,
     Photo,
@@ -85,6 +86,8 @@ def erase(actor: Actor, customer: Principal) -> ErasureCounts:
         theirs.all().delete()
     _forget_payment_notes(customer, found)
     _forget_proofs(customer, found)
+    channel = customer.handle.partition(":")[0]
+    Link.objects.filter(agent__shop=customer.shop, kind=channel).update(erased_at=timezone.now())
     _blank_customer(customer, found)
     announce(customer.shop, actor, "customer.erase", customer.actor.id, N_(f"erased customer {customer.pk}"))
     topics = ("conversations", "inbox", "orders", "overview", "knowledge", "memories", "connections")

@@ -91,7 +91,8 @@ def quick(transactional_db, monkeypatch):
 
 
 @pytest.fixture
-def chat(quick, discord, agent):
+def chat(quick, discord, agent, monkeypatch):
+    monkeypatch.setattr("agents.channels.discord.bot.SERVERS_WAIT_SECONDS", 0.2)
     with ExitStack() as processes:
         yield Chat(discord, agent, processes)
 

@@ -140,6 +140,15 @@ def test_a_whole_sale_with_buttons_and_a_qr_code(service, shop, sells):
     assert ("paid in full" in server.sent[-2].text, "GHN123" in server.sent[-1].text) == (True, True)
 
 
+def test_a_yes_that_was_written_before_the_question_and_delivered_late_orders_nothing(service, shop, sells):
+    service.says("I'd like to order 1 Lotus tea")
+
+    service.says("yes", ago=60)
+    assert not shop.orders.exists()
+    service.says("yes")
+    assert shop.orders.exists()
+
+
 def test_no_on_a_button_orders_nothing(service, shop, sells):
     asked = buttons(service.says("I'd like to order 1 Lotus tea"))
 

@@ -1,8 +1,10 @@
 """Discord, through the real library against a local server."""
 
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
+from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
@@ -86,15 +88,14 @@ def test_direct_messages_mentions_and_threads_are_answered_and_nothing_else(
 
 def test_lists_decide_who_is_answered_and_what_cannot_be_read_gets_a_plain_answer(chat, discord):
     chat.connect()
-    discord.write(BEN, "")
-    eventually(lambda: discord.sent)
     chat.configure(users=[ANN], servers=[SERVER], unmentioned=True)
     discord.write(BEN, "Not listed")
     discord.write(ANN, f"<@{BOT}> elsewhere", OTHER_SERVER, server=OTHER_SERVER)
     chat.receives(ANN, "Shop ơi, còn hàng không?", ROOM)
-    discord.write(ANN, "")
+    discord.write(ANN, "", ROOM, attachments=[discord.file("image/jpeg")])
+    discord.write(ANN, "Trà này là trà gì vậy? " * 400)
     discord.write(OWNER, "What is this? " * 600)
-    eventually(lambda: len(discord.sent) == 3)
+    eventually(lambda: len(discord.sent) == 2)
     chat.configure(direct=False)
     discord.write(ANN, "Closed")
     chat.receives(OWNER, f"<@{BOT}> Mine", OTHER_SERVER, server=OTHER_SERVER)
@@ -105,8 +106,8 @@ def test_lists_decide_who_is_answered_and_what_cannot_be_read_gets_a_plain_answe
     ]
     assert dict(Principal.objects.values_list("label", "is_staff")) == {"ann": False, "owner": True}
     assert not Conversation.objects.filter(is_group=False).exists()
-    english, vietnamese, too_long = (discord.texts(direct(each))[0] for each in (BEN, ANN, OWNER))
-    assert (english[:15], vietnamese[:5]) == ("I can only read", "Ở đây")
+    vietnamese, too_long = (discord.texts(direct(each))[0] for each in (ANN, OWNER))
+    assert "dài" in vietnamese
     assert ("too long" in too_long, len(discord.identified)) == (True, 1)
 
 
@@ -179,6 +180,22 @@ def test_a_part_that_arrived_just_before_a_crash_is_not_sent_twice(chat, discord
     chat.wait_for_delivery(turn)
 
     assert "\n\n".join(discord.texts(direct(ANN))) == LONG
+
+
+def test_a_reply_that_version_1_left_half_sent_goes_on_where_it_was_cut(chat, discord, model):
+    chat.connect()
+    turn = chat.receives(ANN, "Teas?")
+    chat.stop()
+    model.script = [Say(" ".join(["tea_time"] * 400))]
+    answer_waiting(turn.conversation_id)
+    Delivery.objects.update(parts_sent=1)
+    with connection.cursor() as cursor:
+        cursor.execute(import_module("agents.migrations.0018_catching_up").MARK_BEGUN)
+
+    chat.start()
+    chat.wait_for_delivery(turn)
+
+    assert discord.texts(direct(ANN)) == [" ".join(["tea_time"] * (400 - 221))]
 
 
 def test_two_processes_hold_one_connection_and_follow_its_link(chat, discord, model, shop):

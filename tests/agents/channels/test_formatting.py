@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.channels.formatting import HTML, PLAIN, WHATSAPP
+from agents.channels.formatting import DISCORD, HTML, PLAIN, WHATSAPP
 from agents.channels.splitting import as_code, split
 
 
@@ -53,6 +53,19 @@ def test_each_channel_gets_its_own_markup():
 
     assert WHATSAPP.render(markdown) == "*Lotus* & _light_ <b>"
     assert HTML.render(markdown) == "<b>Lotus</b> &amp; <i>light</i> &lt;b&gt;"
+
+
+@pytest.mark.parametrize(
+    ("markdown", "sent"),
+    [
+        ("**Box** 20*30*40, a_b ||x||", r"**Box** 20\*30\*40, a\_b \|\|x\|\|"),
+        ("See https://shop.example/_a_b_/c_d", "See https://shop.example/_a_b_/c_d"),
+        (r"\[safe](https://a.example)", r"\[safe](https://a.example)"),
+        ("`a_b*` " + "\n" + as_code("ls *_* || true"), "`a_b*`\n```\nls *_* || true\n```"),
+    ],
+)
+def test_discord_is_told_which_marks_are_literal_except_in_code_and_addresses(markdown, sent):
+    assert DISCORD.render(markdown) == sent
 
 
 PIECES = st.lists(st.sampled_from([*"*_`<>&#|[]()- \n", "**", "```", "~~", "trà", "1. ", "<b>"]), max_size=40)
