@@ -190,7 +190,7 @@ def test_a_reply_that_version_1_left_half_sent_goes_on_where_it_was_cut(chat, di
     answer_waiting(turn.conversation_id)
     Delivery.objects.update(parts_sent=1)
     with connection.cursor() as cursor:
-        cursor.execute(import_module("agents.migrations.0018_catching_up").MARK_BEGUN)
+        cursor.execute(import_module("agents.migrations.0020_catching_up").MARK_BEGUN)
 
     chat.start()
     chat.wait_for_delivery(turn)

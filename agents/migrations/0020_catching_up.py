@@ -10,7 +10,7 @@ MARK_BEGUN = """
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("agents", "0017_messaging_services"),
+        ("agents", "0019_inbox_entries"),
     ]
 
     operations = [
