@@ -1,5 +1,8 @@
 """A visitor orders through the widget on the shop's own site."""
 
+import re
+
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.journeys.pages import DETAILS, PHONE, accessibility_faults, visit_as
@@ -91,3 +94,41 @@ def accessibility_faults_within(page):
     frame = page.frames[1]
     frame.viewport_size = frame.frame_element().bounding_box()
     return accessibility_faults(page) + accessibility_faults(frame)
+
+
+def test_a_visitor_sends_a_photo_that_staff_see(browser, stack, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6  # Taken with the camera on its side.
+    Image.radial_gradient("L").resize((3136, 2000)).save(tmp_path / "photo.jpg", exif=exif)
+    (tmp_path / "torn.jpg").write_text("No picture")
+    with visit_as(browser, stack, "operator") as desktop, browser.new_context(**PHONE) as context:
+        desktop.goto("/shops/demo/agents/support/channels/web/")
+        desktop.get_by_role("button", name=re.compile("^(Connect|Save)$")).click()
+        page = context.new_page()
+        page.goto(stack.url + desktop.get_by_role("link", name="Open the chat").get_attribute("href"))
+
+        def choose(name):
+            with page.expect_file_chooser() as chooser:
+                page.get_by_role("button", name="Attach a photo").tap()
+            chooser.value.set_files(tmp_path / name)
+
+        choose("torn.jpg")
+        expect(page.get_by_role("alert")).to_contain_text("cannot be sent")
+        choose("photo.jpg")
+        expect(page.get_by_role("button", name="Remove the photo")).to_be_visible()
+        page.get_by_role("textbox", name="Message").fill("How much is the Sapa Mini Speaker?")
+        page.get_by_role("button", name="Send").tap()
+        expect(page.get_by_role("log")).to_contain_text("I cannot see pictures")
+        expect(page.get_by_role("log")).to_contain_text("690.000")
+        page.reload()
+        expect(page.get_by_role("img", name="You: Photo")).to_have_js_property("naturalHeight", 1568)
+        choose("photo.jpg")
+        expect(page.get_by_role("button", name="Remove the photo")).to_be_visible()
+        assert accessibility_faults(page) == []
+        page.get_by_role("button", name="Remove the photo").tap()
+        expect(page.get_by_role("button", name="Remove the photo")).to_be_hidden()
+
+        desktop.goto("/shops/demo/conversations/?q=Visitor")
+        desktop.get_by_role("link", name="Visitor").first.click()
+        shown = desktop.get_by_role("img", name="Photo from the customer")
+        expect(shown).to_have_js_property("naturalWidth", 1000)
