@@ -57,7 +57,7 @@ def summary_of(conversation: Conversation) -> HandoffSummary:
     requests = Return.objects.filter(requested_by__in=[call.uid for call in done])
     return HandoffSummary(
         reason=_reason(conversation, calls),
-        asked=said[-MESSAGES_SHOWN:],
+        asked=[*filter(None, said)][-MESSAGES_SHOWN:],
         done=done,
         not_done=not_done,
         waiting=waiting,

@@ -52,7 +52,7 @@ def test_everything_comes_back_and_goes_on(
     settings.SECRET_KEY = settings.GIVEN_SECRET_KEY = "kept in a variable"
     merchant, sealed = signed_in("merchant"), secrets.seal("a token", bound_to="there")
     rule(**CUSTOMER_SERVICE.rules.model_dump())
-    say("How much is the Lotus Tea?")
+    say("How much is the Lotus Tea?").turn.photos.create(number=0, data=bytes(range(256)))
     say("I'll take two")
     local.rotate_key()
     workspace = home.workspaces / agent.full_name
