@@ -35,6 +35,7 @@ nav:
       - merchants/terms.md
       - merchants/orders.md
       - merchants/payments.md
+      - merchants/alerts.md
   - Người bán (tiếng Việt):
       - vi/catalogue.md
       - vi/documents.md
@@ -42,6 +43,7 @@ nav:
       - vi/terms.md
       - vi/orders.md
       - vi/payments.md
+      - vi/alerts.md
   - Operators:
       - operators/agents.md
       - operators/policy.md

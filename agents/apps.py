@@ -12,8 +12,8 @@ class AgentsConfig(AppConfig):
         from agents.base.catalogues import language_codes, own_name
         from agents.channels.persistent import persistent_channels
         from agents.connectors.commerce import source as store_source
+        from agents.models import events
         from agents.models.conversations import CHANNEL_LABELS
-        from agents.models.events import approval_waits, handoff_waits
         from agents.ops import metrics, people, system_status
         from agents.ops.offboarding import end_access
         from agents.runtime import deliveries
@@ -23,8 +23,6 @@ class AgentsConfig(AppConfig):
         from agents.tools.exec import STAFF_SCRIPT_REWRITERS
         from agents.views.inbox.queues import unread_count
         from audit.people import ID_LOOKUPS, NAME_LOOKUPS
-        from console.alerts.events import WAIT_CHECKS
-        from console.alerts.models import Kind
         from console.embedded.stack import SANDBOX_SERVERS
         from console.forms import CHAT_LANGUAGES
         from console.members import OFFBOARDING
@@ -39,8 +37,8 @@ class AgentsConfig(AppConfig):
         CHANNEL_LABELS.update({kind: each.label for kind, each in persistent_channels().items()})
         lazy_name = lazy(own_name, str)  # A locale is slow to load, and only the settings page needs these.
         CHAT_LANGUAGES.update({code: lazy_name(code) for code in language_codes()})
-        WAIT_CHECKS.update({Kind.HANDOFF: handoff_waits, Kind.APPROVAL: approval_waits})
         UNREAD_COUNTS["inbox"] = unread_count
+        events.register()
         OFFBOARDING.append(end_access)
         sources.register(store_source.KIND, store_source.PAGES_KIND)
         PUBLISH_HOOKS.append(follow_version)

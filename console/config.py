@@ -231,11 +231,11 @@ class Config(BaseSettings):
     )
 
     EMAIL_URL: str = _setting(
-        "The mail server that sends password links: `smtp://user:password@host:587` or `smtps://…`. "
-        "Without it, no email is sent."
+        "The mail server that sends alerts and password links: `smtp://user:password@host:587` or "
+        "`smtps://…`. Without it, no email is sent."
     )
     EMAIL_FROM: str = _setting(
-        "The sender of password links. By default it is `keepword@` and the host of `KEEPWORD_URL`."
+        "The sender of email. By default it is `keepword@` and the host of `KEEPWORD_URL`."
     )
 
     METRICS_TOKEN: str = _setting("The bearer token for `/metrics`. Without it, metrics are off.")

@@ -4,7 +4,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from console.health import healthz
 from console.metrics import metrics
-from console.views import accounts, events, shops, system, webhooks
+from console.views import accounts, alerts, events, shops, system, webhooks
 
 in_shop: list[URLPattern | URLResolver] = [
     path("", shops.enter, name="shop"),
@@ -30,10 +30,15 @@ urlpatterns = [
     path("logout/", accounts.sign_out, name="sign-out"),
     path("account/", accounts.account, name="account"),
     path("account/language", accounts.choose_language, name="language"),
+    path("account/alerts/", alerts.alerts, name="alerts"),
+    path("account/alerts/<int:destination>", alerts.change, name="alerts-change"),
+    path("account/alerts/browser", alerts.add_browser, name="alerts-browser"),
+    path("account/alerts/telegram", alerts.link_telegram, name="alerts-telegram"),
     path("password/", accounts.forgot_password, name="password-forgot"),
     path("password/<uidb64>/<token>/", accounts.set_password, name="password-set"),
     path("join/<token>/", accounts.join, name="join"),
     path("system/", system.status, name="system"),
+    path("system/alerts/", alerts.system_alerts, name="system-alerts"),
     path("system/shops/", system.shop_list, name="system-shops"),
     path("system/users/", system.user_list, name="system-users"),
     path("system/users/<int:user>/password", system.reset_link, name="system-reset"),

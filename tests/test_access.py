@@ -145,6 +145,7 @@ def populate_shop(shop, agent_name, orders):
         "question": shop.questions.get().pk,
         "user": user.pk,
         "hook": agent.links.get_or_create(kind="discord")[0].uid,
+        "destination": user.destinations.create(way="slack").pk,
         "kind": "discord",
         "provider": "haravan",
         "connection": shop.connections.create(kind="haravan", name=agent_name, settings=nowhere).name,
@@ -180,7 +181,7 @@ def test_every_url_admits_exactly_its_roles_and_its_own_shops_objects(shop, othe
         url = reverse(pattern.name, kwargs={part: ours[part] for part in parts})
         for who, client in clients.items():
             got = set(answers(client, url))
-            if route == "metrics" or (who in allowed and {"confirmation", "asked"} & {*parts}):
+            if route == "metrics" or (who in allowed and {"confirmation", "asked", "destination"} & {*parts}):
                 right = got == {404, 405}
             elif pattern.name in ("payment-notice", "pay-picture", "webchat-photo"):
                 right = got == {401 if "uid" in parts else 404, 405}  # Nothing is signed, and nothing due.

@@ -6,9 +6,11 @@ from uuid import UUID
 from django.urls import reverse
 
 from agents.models.approvals import Approval, approvers_in_chat
+from agents.models.channels import Link
 from agents.models.conversations import Channel, Conversation
 from agents.models.orders import Order
-from console.alerts import events
+from agents.policy.tool_names import MCP_PLUGIN, plugin_of
+from console.alerts import events, recipients, telegram_bot
 from console.alerts.models import Event, Kind
 
 
@@ -40,6 +42,44 @@ def handoff_waits(event: Event) -> bool:
 
 def approval_waits(event: Event) -> bool:
     return Approval.objects.filter(pk=event.data["approval"], state=Approval.State.WAITING).exists()
+
+
+def is_with_customer(event: Event) -> bool:
+    return Conversation.objects.filter(pk=event.data["conversation"], principal__is_staff=False).exists()
+
+
+def is_business_approval(event: Event) -> bool:
+    tools = Approval.objects.filter(pk=event.data["approval"]).values_list("call__tool", flat=True)
+    return any(plugin_of(tool) == MCP_PLUGIN for tool in tools)
+
+
+def is_order_shown_to_merchants(event: Event) -> bool:
+    """Whether a merchant may open an order's page. For a connected store's, that is its conversation."""
+    return "connection" not in event.data or is_with_customer(event)
+
+
+def assignee_of(event: Event) -> int | None:
+    return (
+        Conversation.objects.filter(pk=event.data["conversation"]).values_list("assignee", flat=True).first()
+    )
+
+
+def is_agents_bot(bot_id: str) -> bool:
+    return Link.objects.filter(kind="telegram", account_id=bot_id).exists()
+
+
+def register() -> None:
+    """Tell the alerts which events still wait, whom they concern, and which Telegram bots are taken."""
+    telegram_bot.IN_USE_CHECKS.append(is_agents_bot)
+    events.WAIT_CHECKS.update({Kind.HANDOFF: handoff_waits, Kind.APPROVAL: approval_waits})
+    recipients.ASSIGNEE_LOOKUPS.update({Kind.HANDOFF: assignee_of, Kind.APPROVAL: assignee_of})
+    recipients.MERCHANT_CHECKS.update(
+        {
+            Kind.HANDOFF: is_with_customer,
+            Kind.APPROVAL: is_business_approval,
+            Kind.ORDER: is_order_shown_to_merchants,
+        }
+    )
 
 
 def _handoff_key(conversation_id: int, since: datetime) -> str:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from console.models import Shop, User
+from console.secrets import seal, unseal
 
 
 class Kind(models.TextChoices):
@@ -116,3 +117,55 @@ class Webhook(models.Model):
     @property
     def sends(self) -> models.QuerySet[Send]:
         return Send.objects.filter(way=self.WAY, destination=self.pk)
+
+
+class Destination(models.Model):
+    """Somewhere that a person gets alerts: their email, a Telegram chat, a Slack channel or a browser."""
+
+    FAILURES_SHOWN = 3
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="destinations")
+    way = models.CharField(max_length=20)
+    name = models.CharField(max_length=100, blank=True)  # Tells two of one way apart.
+    sealed_address = models.BinaryField(null=True)  # Email has none.
+    digest = models.CharField(max_length=64, blank=True)  # Of the address.
+    kinds = ArrayField(models.CharField(max_length=20), null=True)  # None until chosen: the role's defaults.
+    language = models.CharField(max_length=10, blank=True)  # Of the page that set it up.
+    failures = models.PositiveIntegerField(default=0)  # In a row.
+    error = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["user", "way", "digest"], name="one_destination")]
+
+    @property
+    def address(self) -> str:
+        return unseal(self.sealed_address or b"", bound_to=f"{self.way} of user {self.user_id}")
+
+    @address.setter
+    def address(self, address: str) -> None:
+        self.sealed_address = seal(address, bound_to=f"{self.way} of user {self.user_id}")
+
+
+class TelegramBot(models.Model):
+    """The installation's bot for alerts. There is one row at most."""
+
+    username = models.CharField(max_length=64)
+    sealed_token = models.BinaryField()
+    read_at = models.DateTimeField(default=timezone.now)  # When it may next be asked for messages.
+
+
+class TelegramCode(models.Model):
+    """A one-time code, which links the chat that sends it to the bot."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    sealed_code = models.BinaryField()
+    language = models.CharField(max_length=10)  # Of the page that showed it.
+    expires_at = models.DateTimeField()
+
+
+class PushKey(models.Model):
+    """The VAPID key that browsers' subscriptions are bound to. There is one row at most."""
+
+    sealed_key = models.BinaryField()

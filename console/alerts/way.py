@@ -44,8 +44,10 @@ class Way(ABC):
         return True
 
 
-def post(url: str, body: bytes, headers: Mapping[str, str], *, trusted: bool = False) -> httpx2.Response:
-    """POST to a public or listed host within `SECONDS`, and return the answer with the start of its body.
+def post(
+    url: str, body: bytes, headers: Mapping[str, str], *, trusted: bool = False, most: int = MAX_ANSWER_BYTES
+) -> httpx2.Response:
+    """POST to a public or listed host within `SECONDS`, and return the answer with its first `most` bytes.
 
     Without an answer it raises `SendFailed`, which never quotes the URL's path: that may be a secret.
     `trusted` allows a private host, and is for URLs in KEEPWORD_* variables.
@@ -58,7 +60,7 @@ def post(url: str, body: bytes, headers: Mapping[str, str], *, trusted: bool = F
             outbound.visit(SECONDS, listed) as client,
             client.stream("POST", url, content=body, headers=headers) as answer,
         ):
-            start = next(answer.iter_bytes(MAX_ANSWER_BYTES), b"")
+            start = next(answer.iter_bytes(most), b"")
     except outbound.PrivateAddress as refusal:
         raise SendFailed(f"{refusal}{outbound.ALLOW_ADVICE}") from None
     except httpx2.TimeoutException:

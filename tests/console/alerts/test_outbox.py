@@ -8,6 +8,7 @@ from django.utils import timezone
 from console.alerts import events, outbox
 from console.alerts.models import Event, Kind, Send
 from console.alerts.way import SendFailed, Way
+from tests.console.alerts.conftest import send_due
 
 
 class Recorder(Way):
@@ -31,12 +32,6 @@ class Recorder(Way):
 def way(monkeypatch):
     monkeypatch.setattr(outbox, "WAYS", {"recorder": Recorder()})
     return outbox.WAYS["recorder"]
-
-
-def send_due():
-    outbox.route()
-    for each in outbox.due_destinations():
-        outbox.serve(*each)
 
 
 def raising(error):

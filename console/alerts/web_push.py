@@ -1,0 +1,67 @@
+"""Web Push's encryption (RFC 8291), and the key that signs for this installation (VAPID, RFC 8292)."""
+
+import os
+import struct
+import time
+
+import jwt
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from django.conf import settings
+from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
+
+from console.alerts.models import PushKey
+from console.errors import Refusal
+from console.secrets import seal, unseal
+
+CURVE = ec.SECP256R1()
+RECORD_BYTES = 4096
+TOKEN_SECONDS = 12 * 3600
+
+
+def public_key() -> str:
+    """Return the key with which a browser subscribes."""
+    return urlsafe_base64_encode(_point(_private_key()))
+
+
+def _private_key() -> ec.EllipticCurvePrivateKey:
+    """Return the installation's key. It is made at first use, and again if the secret key has changed."""
+    stored = PushKey.objects.get_or_create(pk=1, defaults={"sealed_key": _new_sealed_key})[0]
+    try:
+        return ec.derive_private_key(int(unseal(stored.sealed_key, bound_to="push")), CURVE)
+    except Refusal:
+        PushKey.objects.filter(sealed_key=stored.sealed_key).delete()
+        return _private_key()
+
+
+def _new_sealed_key() -> bytes:
+    return seal(str(ec.generate_private_key(CURVE).private_numbers().private_value), bound_to="push")
+
+
+def authorization(endpoint: str) -> str:
+    key, is_public = _private_key(), settings.PUBLIC_URL.startswith("https:")
+    claims = {
+        "aud": "/".join(endpoint.split("/")[:3]),
+        "exp": int(time.time()) + TOKEN_SECONDS,
+        "sub": settings.PUBLIC_URL if is_public else f"mailto:{settings.DEFAULT_FROM_EMAIL}",
+    }
+    return f"vapid t={jwt.encode(claims, key, 'ES256')},k={urlsafe_base64_encode(_point(key))}"
+
+
+def encrypt(message: bytes, browser_key: str, secret: str) -> bytes:
+    """Encrypt a message as one record that only the browser can read. Raises `ValueError` for a bad key."""
+    theirs, ours, salt = urlsafe_base64_decode(browser_key), ec.generate_private_key(CURVE), os.urandom(16)
+    shared = ours.exchange(ec.ECDH(), ec.EllipticCurvePublicKey.from_encoded_point(CURVE, theirs))
+    context = b"WebPush: info\0" + theirs + _point(ours)
+    material = HKDF(SHA256(), 32, urlsafe_base64_decode(secret), context).derive(shared)
+    key = HKDF(SHA256(), 16, salt, b"Content-Encoding: aes128gcm\0").derive(material)
+    nonce = HKDF(SHA256(), 12, salt, b"Content-Encoding: nonce\0").derive(material)
+    header = struct.pack("!16sI66p", salt, RECORD_BYTES, _point(ours))
+    return header + AESGCM(key).encrypt(nonce, message + b"\2", None)
+
+
+def _point(key: ec.EllipticCurvePrivateKey) -> bytes:
+    return key.public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
