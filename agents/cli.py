@@ -19,6 +19,7 @@ GROUPS = {
         "knowledge": "Preview, import and search a shop's catalogue or FAQ",
         "skills": "Install, import and list agents' skills",
         "policy": "Check tools and commands against a policy",
+        "scenarios": "Rehearse conversations on a throwaway copy of a shop",
         "guard": "Check replies against the calls that were really made",
         "receipts": "Export, seal and verify receipt chains, and manage their key",
         "customers": "Erase a customer, leaving every chain valid",

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 import psycopg
 from django.db import connection
 
+from console import throwaway
 from console.prepared import execute
 
 CHANNEL = "keepword"
@@ -23,7 +24,8 @@ log = logging.getLogger(__name__)
 
 def publish(shop_id: int, *topics: str) -> None:
     """Notify the subscribers of a shop's topics. Inside a transaction, that happens when it commits."""
-    execute("SELECT pg_notify(%s, %s)", CHANNEL, " ".join(f"{shop_id}:{each}" for each in topics))
+    if not throwaway.is_open():
+        execute("SELECT pg_notify(%s, %s)", CHANNEL, " ".join(f"{shop_id}:{each}" for each in topics))
 
 
 def publish_on(other: psycopg.Connection, shop_id: int, topic: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import replace
 
 from django.conf import settings
@@ -19,6 +20,7 @@ from console.secrets import unseal
 from console.text import N_
 
 KEY = re.compile(r"[!-~]*")
+MODEL_FAULT = ContextVar("model fault", default=False)  # Set by a scenario in which no model answers.
 
 
 class AgentModel:
@@ -41,6 +43,8 @@ class AgentModel:
         return self._model
 
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
+        if MODEL_FAULT.get():
+            raise ModelError("The scenario makes the model fail.")
         try:
             model = self._connected()
             release_connection()

@@ -26,7 +26,7 @@ from agents.models import Agent, Channel, Conversation, Photo, Principal, Turn
 from agents.models.conversations import is_chat
 from agents.runtime.message_search import add_entry, entry_words
 from audit import content, ledger
-from console import live
+from console import live, throwaway
 from console.celery import app
 from console.database import release_connection
 from console.errors import Refusal
@@ -159,6 +159,8 @@ def news_in(notice: Turn) -> Text:
 
 def wake(conversation_id: int, after: float | None = None) -> None:
     """Ask a worker to answer a conversation. If the broker is down, the sweep does so later."""
+    if throwaway.is_open():  # A rehearsal answers its own turns.
+        return
     try:
         app.send_task(
             "agents.tasks.answer", [conversation_id], countdown=after, retry=False, ignore_result=True

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from agents.base.results import Result
 from agents.models import Call, Reply, Turn
-from console import problems
+from console import problems, throwaway
 from console.text import N_
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ def _problem_key(turn: Turn, about: str = "answers") -> str:
 
 
 def _log_on_commit(message: str, turn: Turn, **facts: object) -> None:
-    if log.isEnabledFor(logging.INFO):
+    if log.isEnabledFor(logging.INFO) and not throwaway.is_open():
         agent = turn.conversation.agent
         ids = {"shop": agent.shop.slug, "agent": agent.slug, "conversation": turn.conversation_id}
         transaction.on_commit(lambda: log.info(message, extra={"facts": {**ids, "turn": turn.uid, **facts}}))

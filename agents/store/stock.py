@@ -121,6 +121,16 @@ def listings_with_changed_stock(shop: Shop) -> list[int]:
     return [pk for (pk,) in rows(_CHANGED_LISTINGS, shop.pk)]
 
 
+def summed_up(shop: Shop, order: Order) -> list[StockCount | StockMove]:
+    """Return unsaved counts and moves that give the shop's stock levels, with all its sales on one order."""
+    counts, moves = list[StockCount](), list[StockMove]()
+    for source, key, variant_key, stated, units, at, by, sold in rows(_SHOPS_COUNTS, shop.pk):
+        which = {"source_id": source, "key": key, "variant_key": variant_key, "at": at}
+        counts.append(StockCount(**which, stated=stated, units=units, by=by))
+        moves += [StockMove(**which, order=order, units=sold)] * bool(sold)
+    return [*counts, *moves]
+
+
 def move_stock(order: Order, taken: Iterable[tuple[OrderLine, int]]) -> None:
     """Record that an order takes these units of its lines now, or gives them back if they are negative.
 

@@ -1,7 +1,8 @@
 """The registry of tools. Each is a module here that names it in `TOOL`, and connections add their own."""
 
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -17,6 +18,9 @@ from agents.tools.http_action import HttpActionTool
 from agents.tools.mcp import McpTool
 from console.models import Shop
 
+STAND_INS = ContextVar[Callable[[Tool[Any]], Tool[Any]] | None]("stand-ins", default=None)
+"""Set during a rehearsal, to replace the tools that would reach outside it."""
+
 
 @cache
 def all_tools() -> dict[str, Tool[Any]]:
@@ -26,7 +30,8 @@ def all_tools() -> dict[str, Tool[Any]]:
 
 def tools_of(agent: Agent) -> dict[str, Tool[Any]]:
     """Return the tools that an agent can run, each bound to the agent's own connection."""
-    return tools_through(connectors_of(agent))
+    tools, replace = tools_through(connectors_of(agent)), STAND_INS.get()
+    return {name: replace(tool) for name, tool in tools.items()} if replace else tools
 
 
 def tools_through(connectors: list[Connector]) -> dict[str, Tool[Any]]:

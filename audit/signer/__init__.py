@@ -9,6 +9,7 @@ from django.conf import settings
 
 from audit.signer.base import TIMEOUT_SECONDS, Entry, SignerDown, receive, send
 from audit.signer.local import LocalSigner
+from console import throwaway
 from console.errors import Refusal
 from console.text import N_
 
@@ -53,4 +54,5 @@ class RemoteSigner:
 
 def signer() -> LocalSigner | RemoteSigner:
     """Return the daemon's client if KEEPWORD_SIGNER_SOCKET is set, or else the in-process signer."""
-    return RemoteSigner(settings.SIGNER_SOCKET) if settings.SIGNER_SOCKET else LocalSigner()
+    is_remote = settings.SIGNER_SOCKET and not throwaway.is_open()
+    return RemoteSigner(settings.SIGNER_SOCKET) if is_remote else LocalSigner()

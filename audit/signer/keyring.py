@@ -14,6 +14,7 @@ from audit.models import Chain, Receipt
 from audit.protocol import keys
 from audit.protocol.keys import fingerprint
 from audit.signer.base import SignerDown
+from console import throwaway
 from console.errors import Refusal
 from console.home import write_once
 from console.models import KeyPrint
@@ -21,10 +22,13 @@ from console.shared_keys import locked_fingerprint
 from console.text import N_
 
 SIGNING = "signing"
+_REHEARSAL_KEY = SigningKey.generate()  # The real key signs nothing that did not happen.
 
 
 def signing_keys() -> list[SigningKey]:
     """Return the keys, oldest first. The first is created when it is first needed."""
+    if throwaway.is_open():
+        return [_REHEARSAL_KEY]
     try:
         if not exists() and Receipt.objects.exists():
             # A new key would break every chain that it went on to sign.
