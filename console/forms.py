@@ -159,6 +159,11 @@ class ShopSettingsForm(ShopForm):
         validators=[_FORM_OF_ADDRESS],
         help_text=_("In that language, such as “anh/chị” in Vietnamese. Leave it empty for the usual word."),
     )
+    asks_ratings = forms.BooleanField(
+        label=_("Ask customers to rate the chat"),
+        required=False,
+        help_text=_("With two buttons at the end of a conversation, once a week at most."),
+    )
 
     def clean_language(self) -> str:
         return str(self.cleaned_data["language"] or self.initial["language"])

@@ -53,8 +53,8 @@ def create_shop(actor: Actor, slug: str, name: str, time_zone: str = "") -> Shop
 
 
 @transaction.atomic
-def update_shop(actor: Actor, shop: Shop, name: str, time_zone: str, **chat: str) -> None:
-    """Save a shop's settings. `chat` may have its language and forms of address."""
+def update_shop(actor: Actor, shop: Shop, name: str, time_zone: str, **chat: str | bool) -> None:
+    """Save a shop's settings. `chat` may have its language, forms of address and `asks_ratings`."""
     changes = {"name": name, "time_zone": time_zone, **chat}
     for field, value in changes.items():
         setattr(shop, field, value)

@@ -58,6 +58,7 @@ class Shop(models.Model):
     language = models.CharField(max_length=16, default="en")
     calls_itself = models.CharField(max_length=30, blank=True, default="")
     calls_customer = models.CharField(max_length=30, blank=True, default="")
+    asks_ratings = models.BooleanField(default=True, db_default=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -32,6 +32,7 @@ class Notice(Phrases):
         "I have passed this conversation to the shop's inbox. Nobody has joined yet; if someone does, "
         "they will write here."
     )
+    RATE_STAFF = "Thank you for chatting with us. How did we do?"
     CLOSED = "The shop is closed now, so you may not hear from a person until it opens on {time}."
     ASK_THE_SHOP = "Please contact the shop, where a person can help."
     CUT_OFF = "(My answer was cut short. Ask me to go on.)"

@@ -1,6 +1,7 @@
-"""The Confirm and No buttons under a reply. A press decides exactly what that reply showed, or nothing."""
+"""The buttons under a reply, to confirm or to rate. A press answers exactly what that reply asked."""
 
 import re
+from typing import Literal
 from uuid import UUID
 
 from django.db import transaction
@@ -8,16 +9,16 @@ from django.db import transaction
 from agents.channels.words import Words
 from agents.models import Approval, Conversation, Turn
 from agents.models.approvals import approvers_in_chat
-from agents.runtime import approvals, inbox
+from agents.runtime import approvals, inbox, ratings
 from agents.runtime.cards import Layout
 from console.errors import Refusal
 
-PAYLOAD = re.compile(r"keepword:(yes|no):([0-9a-f]{32})")
+PAYLOAD = re.compile(r"keepword:(yes|no|good|bad):([0-9a-f]{32})")
 STALE_NOTE = "(The customer pressed a button that no longer applies.)"
 
 
-def payload(turn: Turn, *, agree: bool) -> str:
-    return f"keepword:{'yes' if agree else 'no'}:{turn.uid.hex}"
+def payload(turn: Turn, answer: Literal["yes", "no", "good", "bad"]) -> str:
+    return f"keepword:{answer}:{turn.uid.hex}"
 
 
 def asked_in(turn: Turn) -> list[Approval]:
@@ -30,6 +31,9 @@ def asked_in(turn: Turn) -> list[Approval]:
 def press(conversation: Conversation, pressed: str) -> None:
     """Apply a press by a locked conversation's own person. A stale one changes nothing, and they are told."""
     if not (match := PAYLOAD.fullmatch(pressed)):
+        return
+    if match[1] in ("good", "bad"):  # It gets no reply, which a service might charge for.
+        ratings.rate(conversation, UUID(match[2]), is_good=match[1] == "good")
         return
     turn = conversation.turns.filter(uid=UUID(match[2]), reply__isnull=False).first()
     if turn is None:

@@ -14,6 +14,7 @@ from agents.channels.products import product_cards
 from agents.channels.words import Words
 from agents.models import Turn
 from agents.models.voices import shop_voice
+from agents.runtime import ratings
 from agents.runtime.cards import Layout
 from agents.store import vietqr
 
@@ -37,6 +38,8 @@ class Capabilities:
     """How long after the customer last wrote a reply may be sent."""
     has_echoes: bool = False
     """Whether the service reports each message that was sent, which settles a send whose answer was lost."""
+    is_free: bool = False
+    """Whether the service charges for no message, so that one may be sent only to ask for a rating."""
 
 
 def parts_of(turn: Turn, can: Capabilities) -> list[Part]:
@@ -61,14 +64,18 @@ def _markdown(reply: str, layout: Layout) -> str:
 
 
 def _with_buttons(turn: Turn, markdown: str, can: Capabilities, voice: Voice) -> list[Part]:
-    """Split a reply's text. If it ends in a request to confirm, its last message gets the buttons."""
+    """Split a reply's text. Its last message gets the buttons to confirm, or to rate if they fit as it is."""
     asks = bool(can.longest_with_buttons and consent.asked_in(turn))
     texts = _texts(markdown, can, can.longest_with_buttons if asks else can.longest)
     parts = [Part(turn.conversation.name, text, "") for text in texts]
     if asks:
-        yes = Button(Words.CONFIRM.say(voice)[:MAX_LABEL], consent.payload(turn, agree=True))
-        no = Button(Words.REFUSE.say(voice)[:MAX_LABEL], consent.payload(turn, agree=False))
+        yes = Button(Words.CONFIRM.say(voice)[:MAX_LABEL], consent.payload(turn, "yes"))
+        no = Button(Words.REFUSE.say(voice)[:MAX_LABEL], consent.payload(turn, "no"))
         parts[-1] = replace(parts[-1], buttons=(yes, no))
+    elif ratings.is_asked_in(turn) and texts and splitting.fits(texts[-1], can.longest_with_buttons):
+        good = Button(Words.GOOD.say(voice)[:MAX_LABEL], consent.payload(turn, "good"))
+        bad = Button(Words.BAD.say(voice)[:MAX_LABEL], consent.payload(turn, "bad"))
+        parts[-1] = replace(parts[-1], buttons=(good, bad))
     return parts
 
 

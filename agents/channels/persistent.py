@@ -66,6 +66,10 @@ class PersistentChannel(ChatChannel):
         """
         raise NotImplementedError
 
+    @property
+    def is_free(self) -> bool:
+        return self.capabilities.is_free
+
     def parts(self, turn: Turn) -> list[Part]:
         return parts_of(turn, self.capabilities)
 

@@ -55,7 +55,9 @@ class Telegram(ServiceChannel):
     )
     form = TelegramForm
     secrets = {"token": SecretPrompt(N_("Bot token"), N_("It has digits, a colon, and then letters."))}
-    capabilities = Capabilities(4096, markup=formatting.HTML, longest_with_buttons=4096, cards_per_message=1)
+    capabilities = Capabilities(
+        4096, markup=formatting.HTML, longest_with_buttons=4096, cards_per_message=1, is_free=True
+    )
 
     @property
     def address(self) -> str:

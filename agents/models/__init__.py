@@ -22,6 +22,7 @@ from agents.models.orders import (
     Store,
 )
 from agents.models.policies import PolicyVersion
+from agents.models.ratings import Rating
 from agents.models.reminders import Reminder
 from agents.models.skills import Skill, SkillFile, SkillSwitch
 from agents.models.turns import Call, Intervention, Photo, Reply, Step, Turn
@@ -56,6 +57,7 @@ __all__ = [
     "Photo",
     "PolicyVersion",
     "Principal",
+    "Rating",
     "ReadMark",
     "ReaderModel",
     "Reminder",

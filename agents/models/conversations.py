@@ -67,6 +67,7 @@ class Conversation(models.Model):
     news_at = models.DateTimeField(null=True)  # Its latest message or hand-off, which makes it unread.
     is_resolved = models.BooleanField(default=False, db_default=False)
     resolved_at = models.DateTimeField(null=True)  # The last time, which stays when it is reopened.
+    rating_asked_at = models.DateTimeField(null=True)
     lease = models.UUIDField(null=True)
     lease_until = models.DateTimeField(null=True)
 

@@ -24,6 +24,7 @@ class Layout(BaseModel, frozen=True):
     approvals: list[int]
     spans: list[tuple[int, int]]
     """Where the reply says in words what the cards of those calls and approvals show."""
+    asks_rating: bool = False
 
     def without_cards(self, reply: str) -> str:
         if any(end > len(reply) for _, end in self.spans):  # An erased reply is only a short mark.

@@ -26,6 +26,10 @@ MAX_UNTRIED = timedelta(hours=1)
 class SendingChannel(Protocol):
     """A channel to which replies have to be sent. Others, such as the web chat, read them from the outbox."""
 
+    @property
+    def is_free(self) -> bool:
+        """Whether the service charges for no message."""
+
     def parts(self, turn: Turn) -> list[Part]:
         """Turn a reply into messages that the channel accepts."""
 
@@ -83,6 +87,14 @@ def window_notice(conversation: Conversation) -> str:
     links = conversation.agent.links.filter(kind=conversation.channel)
     link = links.first() if conversation.channel in CHANNELS else None
     return _why_too_late(conversation, link, by_staff=True) if link else ""
+
+
+def can_send_for_free(conversation: Conversation) -> bool:
+    """Whether a further message would reach a customer now, with no charge to the shop."""
+    channel = CHANNELS.get(conversation.channel)
+    links = conversation.agent.links.filter(kind=conversation.channel, enabled=True)
+    link = links.first() if channel and channel.is_free else None
+    return bool(link and not _why_too_late(conversation, link, by_staff=False))
 
 
 def due(link: Link) -> list[tuple[int, str]]:

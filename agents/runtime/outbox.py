@@ -5,7 +5,7 @@ from django.utils import timezone
 from agents.models import Reply, Turn
 from agents.models.conversations import is_chat
 from agents.models.voices import voice_of
-from agents.runtime import approvals, cards, deliveries, monitoring, receipts, replies, unanswered
+from agents.runtime import approvals, cards, deliveries, monitoring, ratings, receipts, replies, unanswered
 from agents.runtime.outcomes import (
     AlreadySigned,
     Apology,
@@ -31,7 +31,7 @@ def send(turn: Turn, outcome: Outcome) -> None:
     content = receipt and receipt.parameters
     reply = Reply(turn=turn, receipt=receipt, trouble=content.value.get("trouble", "") if content else "")
     if is_chat(turn.conversation.channel):
-        reply.layout = _layout(turn, reply.text).model_dump(mode="json")
+        reply.layout = _layout(turn, outcome, reply.text).model_dump(mode="json")
     insert(reply)
     deliveries.queue(reply)
     turn.answered_at = timezone.now()
@@ -41,10 +41,12 @@ def send(turn: Turn, outcome: Outcome) -> None:
     live.publish(conversation.agent.shop_id, turn.topic, conversation.topic, "conversations", "overview")
 
 
-def _layout(turn: Turn, text: str) -> cards.Layout:
+def _layout(turn: Turn, outcome: Outcome, text: str) -> cards.Layout:
     calls = [call for step in with_calls(turn.steps.all()) for call in step.calls.all()]
     waiting = [*approvals.confirmations_in(turn.conversation)]
-    return cards.find_layout(text, voice_of(turn.conversation, turn), calls, waiting)
+    layout = cards.find_layout(text, voice_of(turn.conversation, turn), calls, waiting)
+    asks_rating = not waiting and ratings.asks_with_reply(turn, outcome, calls, text)
+    return layout.model_copy(update={"asks_rating": asks_rating})
 
 
 def _sign_reply(turn: Turn, outcome: Outcome) -> Receipt | None:

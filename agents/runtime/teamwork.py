@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.models import Conversation, ReadMark
-from agents.runtime import handoffs, message_search
+from agents.runtime import handoffs, message_search, ratings
 from audit import content
 from console import live
 from console.access import MERCHANTS, OPERATORS
@@ -65,6 +65,7 @@ def resolve(actor: Actor, conversation: Conversation) -> None:
             assignee=None,
             waiting_since=None,
         )
+        ratings.ask_about_staff(conversation)
 
 
 @transaction.atomic

@@ -108,7 +108,7 @@ class Discord(PersistentChannel):
     }
     extras = "agents/channels/discord.html"
     capabilities = Capabilities(
-        2000, markup=formatting.DISCORD, longest_with_buttons=2000, cards_per_message=4
+        2000, markup=formatting.DISCORD, longest_with_buttons=2000, cards_per_message=4, is_free=True
     )
 
     @property

@@ -15,7 +15,7 @@ from agents.channels.products import ProductCard, product_cards, without_listing
 from agents.channels.words import Words
 from agents.models import Approval, Call, Conversation, Turn
 from agents.models.voices import shop_voice
-from agents.runtime import cards
+from agents.runtime import cards, ratings
 from agents.runtime.steps import with_details
 
 Approver, State = Approval.Approver, Approval.State
@@ -70,6 +70,9 @@ class Transcript:
     exchanges: tuple[Exchange, ...] = ()
     is_typing: bool = False
     with_staff: bool = False
+    to_rate: UUID | None = None
+    """The last turn, if its reply asks for a rating."""
+    is_rated: bool = False
 
 
 def transcript_of(conversation: Conversation) -> Transcript:
@@ -89,9 +92,11 @@ def transcript_of(conversation: Conversation) -> Transcript:
                 voice = shops_own.speaking(_layout(turn, exchanges).language)
                 exchanges[-1] = replace(exchanges[-1], payment=payment_card(order, voice))
     with_staff = bool(conversation.taken_by)
-    return Transcript(
-        _with_buttons_last(exchanges), not (with_staff or all(t.answered_at for t in turns)), with_staff
-    )
+    is_typing = not (with_staff or all(turn.answered_at for turn in turns))
+    transcript = Transcript(_with_buttons_last(exchanges), is_typing, with_staff)
+    if turns and turns[-1].answered_at and ratings.is_asked_in(turns[-1]) and not conversation.handed_off_at:
+        return replace(transcript, to_rate=turns[-1].uid, is_rated=hasattr(turns[-1], "rating"))
+    return transcript
 
 
 def _layout(turn: Turn, exchanges: list[Exchange]) -> cards.Layout:

@@ -26,7 +26,7 @@ from agents.channels.webchat.visitors import Visitor
 from agents.channels.words import Words, all_words
 from agents.models import Approval, Channel, Link
 from agents.models.voices import shop_voice, voice_of
-from agents.runtime import approvals, photos
+from agents.runtime import approvals, photos, ratings
 from console.access import View, public
 from console.database import release_connection
 from console.errors import Refusal
@@ -113,9 +113,13 @@ def send(request: HttpRequest, visitor: Visitor) -> HttpResponse:
 @visitor_view
 @require_POST
 def answer(request: HttpRequest, visitor: Visitor, asked: UUID) -> HttpResponse:
-    """Record the visitor's yes or no to a confirmation."""
+    """Record the visitor's yes or no to a confirmation, or their rating."""
     if (conversation := visitor.conversation()) is None:
         raise Http404
+    if "good" in request.POST or "bad" in request.POST:
+        if not ratings.rate(conversation, asked, is_good="good" in request.POST):
+            raise Http404
+        return _transcript(request, visitor)
     approval = get_object_or_404(conversation.approvals, uid=asked, approver=Approval.Approver.CUSTOMER)
     try:
         approvals.decide(conversation.principal.actor, approval, agree="yes" in request.POST)

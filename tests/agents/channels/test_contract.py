@@ -9,9 +9,9 @@ from django.db.models import F
 from django.test import Client
 
 from agents.channels.webhook import MAX_BODY_BYTES
-from agents.models import Approval, Conversation, Delivery, Turn
+from agents.models import Approval, Conversation, Delivery, Rating, Turn
 from agents.policy.rules import Mode, ToolRule
-from agents.runtime import deliveries, handoffs, order_status, payments
+from agents.runtime import deliveries, handoffs, order_status, payments, teamwork
 from agents.runtime.turn import answer_waiting
 from agents.store.terms import BankAccount
 from audit.models import Content
@@ -147,6 +147,38 @@ def test_a_yes_that_was_written_before_the_question_and_delivered_late_orders_no
     assert not shop.orders.exists()
     service.says("yes")
     assert shop.orders.exists()
+
+
+def test_a_rating_rides_on_the_last_reply_counts_once_and_confirms_nothing(service, shop, sells):
+    server = service.server
+    assert not any(each.buttons for each in service.says("Hello"))
+    (farewell,) = service.says("Thanks, bye")
+    good, bad = farewell.buttons.values()
+    service.says("I'd like to order 1 Lotus tea")
+    service.says("Hello", customer=server.BOB)
+
+    assert service.does(server.press, bad, customer=server.BOB) == []
+    assert service.does(server.press, good) == service.does(server.press, bad) == []
+
+    rating = Rating.objects.get()
+    assert (rating.is_good, rating.is_of_staff, rating.turn.text) == (True, False, "Thanks, bye")
+    assert (Approval.objects.get().state, shop.orders.count()) == ("waiting", 0)
+
+
+def test_staffs_help_is_rated_after_they_resolve_only_where_a_message_is_free(service):
+    server = service.server
+    service.says("Hello")
+    conversation = Conversation.objects.get()
+    handoffs.send_staff_reply(SYSTEM, conversation, "A person here.")
+    service.settle()
+
+    teamwork.resolve(SYSTEM, conversation)
+    service.settle()
+
+    assert len(server.sent) == 2 + service.channel.is_free
+    if service.channel.is_free:
+        service.does(server.press, server.sent[-1].buttons["👎 Not helpful"])
+        assert [*Rating.objects.values_list("is_good", "is_of_staff")] == [(False, True)]
 
 
 def test_no_on_a_button_orders_nothing(service, shop, sells):

@@ -11,7 +11,7 @@ from django.utils import timezone
 from PIL import Image
 
 from agents.channels.webchat import CHANNEL, WebForm, views, visitors
-from agents.models import Approval, Channel, Conversation, Principal, Turn
+from agents.models import Approval, Channel, Conversation, Principal, Rating, Turn
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime import approvals, handoffs, inbox, reminders
 from agents.runtime.erasure import customers
@@ -262,3 +262,51 @@ def test_photos_are_limited_in_size_and_number_and_text_goes_on(link, monkeypatc
         assert (refused.status_code, "photo cannot be sent" in refused.text) == (422, True)
     assert [ann.send("", photo=b"<svg/>").status_code for _ in range(2)] == [200, 429]
     assert "could not open a photo" in ann.say("Hello")
+
+
+def to_rate(html):
+    return re.findall(r'name="good" value="([^"]+)"', html)
+
+
+def test_a_visitor_rates_their_own_order_once_and_is_not_asked_again_for_a_week(link, teas, rule):
+    rule(tools={"create_order": ToolRule(mode=Mode.ASK_CUSTOMER)})
+    ann, bob = Browser(link), Browser(link)
+    assert not to_rate(bob.say("Thanks"))
+    assert not to_rate(ann.say("Order 2 Lotus Tea"))
+    (asked,) = to_rate(ann.say("yes"))
+
+    assert bob.click(asked, "bad").status_code == 404
+    assert (
+        ann.click(Turn.objects.get(reply__layout__approvals__0__isnull=False).uid, "bad").status_code == 404
+    )
+    assert "Thank you for your rating" in ann.click(asked, "good").text
+    assert not to_rate(ann.click(asked, "bad").text)
+    assert Rating.objects.get().is_good
+
+    assert not to_rate(ann.say("Thanks"))
+    Conversation.objects.update(rating_asked_at=timezone.now() - timedelta(days=8))
+    assert to_rate(ann.say("Thanks"))
+
+
+@pytest.mark.parametrize(
+    "farewell", ["cam on shop", "ขอบคุณค่ะ", "makasih kak", "好的谢谢你", "¡Gracias!", "Merci"]
+)
+def test_a_farewell_in_any_language_is_asked_for_a_rating(link, model, farewell):
+    ann = Browser(link)
+    ann.say("Hello")
+
+    assert not to_rate(ann.say(f"{farewell}, delivery?"))
+    assert to_rate(ann.say(farewell))
+
+
+def test_no_rating_is_asked_while_a_person_is_awaited_or_if_the_shop_says_so(link, shop, signed_in):
+    ann, bob = Browser(link), Browser(link)
+    ann.say("I want to talk to a person")
+    ann.say("Thanks")
+    operator, page = signed_in("operator"), f"/shops/{shop.slug}/settings/"
+    assert operator.get(page).context["form"]["asks_ratings"].value()
+    operator.post(page, {"name": shop.name, "time_zone": shop.time_zone})
+    bob.say("Hello")
+    bob.say("Thanks")
+
+    assert not Conversation.objects.exclude(rating_asked_at=None).exists()
