@@ -85,6 +85,12 @@ def parse_proxies(value: str) -> list[str]:
         ) from None
 
 
+def parse_meta_version(value: str) -> str:
+    if not re.fullmatch(r"v[0-9]{1,3}\.[0-9]", value):
+        raise Refusal(f'KEEPWORD_META_VERSION is "{value}". Give a version such as v25.0.')
+    return value
+
+
 def parse_number(name: str, value: str, error: type[Exception]) -> float:
     """Return a numeric setting's value, or raise `error` with advice.
 
@@ -196,6 +202,9 @@ class Config(BaseSettings):
     DISCORD_URL: BaseUrl = _setting("A server to use in place of Discord's own hosts, such as a stand-in.")
     TELEGRAM_URL: BaseUrl = _setting("A server to use in place of Telegram's Bot API, such as your own.")
     META_URL: BaseUrl = _setting("A server to use in place of Meta's Graph API, such as a stand-in.")
+    META_VERSION: Annotated[str, AfterValidator(parse_meta_version)] = _setting(
+        "The version of Meta's Graph API, for Messenger, Instagram and WhatsApp.", "v25.0"
+    )
     ZALO_URL: BaseUrl = _setting("A server to use in place of Zalo's own hosts, such as a stand-in.")
 
     DOCKER_URL: str = _setting(

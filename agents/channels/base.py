@@ -44,6 +44,7 @@ class SecretPrompt:
 
     label: str
     help_text: str
+    is_optional: bool = False
 
 
 class ChatChannel:
@@ -75,7 +76,8 @@ class ChatChannel:
 
     def set_secrets(self, link: Link, **changed: str) -> None:
         """Replace some of a link's secrets, unsaved."""
-        is_whole = all(name in changed for name, prompt in self.secrets.items() if prompt)
+        required = [name for name, prompt in self.secrets.items() if prompt and not prompt.is_optional]
+        is_whole = all(name in changed for name in required)
         values = (dict.fromkeys(self.secrets, "") if is_whole else self.secrets_of(link)) | changed
         link.secret = seal("\n".join(values.values()), bound_to=self.address)
 

@@ -61,14 +61,14 @@ def save(actor: Actor, agent: Agent, channel: ChatChannel, settings: dict[str, A
     link, is_new = Link.objects.select_for_update().get_or_create(agent=agent, kind=channel.kind)
     entered = {name: value for name, value in secrets.items() if value}
     for name, prompt in channel.secrets.items():
-        if prompt and not (name in entered or link.secret):
+        if prompt and not (prompt.is_optional or name in entered or link.secret):
             raise Refusal(f"Enter the {prompt.label.lower()}.")
     if not (is_new or entered or settings != link.settings):
         return link
     link.settings = settings
     if entered:
         channel.set_secrets(link, **entered)
-        link.account_id, link.account_name, link.forged_at = "", "", None
+        link.account_name, link.forged_at = "", None  # Its id stays, to route messages until it connects.
         link.read_until = timezone.now()  # It may be another account, whose past is not ours to answer.
     if entered or channel.reconnects_on_edit:
         _reconnect(link)

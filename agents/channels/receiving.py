@@ -109,7 +109,9 @@ def _accept(link: Link, message: Written) -> None:
 def _open_window(conversation: Conversation, event: Event) -> None:
     at = min(event.at, timezone.now())
     conversation.customer_wrote_at = max(at, conversation.customer_wrote_at or at)
-    conversation.save(update_fields=["customer_wrote_at"])
+    if conversation.customer_wrote_at == at:
+        conversation.customer_message_id = event.id
+    conversation.save(update_fields=["customer_wrote_at", "customer_message_id"])
 
 
 def _note_arrival(link: Link) -> None:

@@ -60,14 +60,19 @@ def _events_by_account(channel: ServiceChannel, body: bytes) -> dict[str, list[E
 def _owner(
     link: Link, channel: ServiceChannel, account: str, request: HttpRequest, body: bytes
 ) -> Link | None:
-    """Find the link of an account. An app has one webhook for all its Pages, which may be other shops'."""
-    if account in ("", link.account_id):
+    """Find the link of an account. An app has one webhook for all its Pages, which may be other shops'.
+
+    A link gets an account's events only if its token proved that account, and its own secret signed them.
+    """
+    if not account or (account == link.account_id and link.enabled):
         return link
     others = Link.objects.filter(kind=link.kind, account_id=account, enabled=True).select_related(
         "agent__shop"
     )
     signed = (each for each in others.order_by("pk") if _is_signed_for(each, channel, request, body))
-    return next(signed, None if link.account_id else link)  # A new link has yet to learn its account.
+    if not (owner := next(signed, link if account == link.account_id else None)):
+        log.warning("No %s channel has the account %r, so it is not answered", link.kind, account)
+    return owner
 
 
 def _is_signed_for(link: Link, channel: ServiceChannel, request: HttpRequest, body: bytes) -> bool:

@@ -60,6 +60,7 @@ class Conversation(models.Model):
     chain = OneReference(Chain, models.PROTECT)
     active_at = models.DateTimeField()
     customer_wrote_at = models.DateTimeField(null=True)  # By a service's clock. It opens the reply window.
+    customer_message_id = models.TextField(blank=True, default="")  # The service's, for their last one.
     handed_off_at = models.DateTimeField(null=True)  # Since when it has needed, or had, a person.
     taken_by = models.CharField(max_length=254, blank=True)  # Who answers in the agent's place.
     assignee = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")

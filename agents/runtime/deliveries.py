@@ -213,6 +213,11 @@ def _why_too_late(conversation: Conversation, link: Link, *, by_staff: bool) -> 
     if window is None or (wrote_at and timezone.now() < wrote_at + window):
         return ""
     label, hours = conversation.channel_label, window // timedelta(hours=1)
+    if window.days > 2:
+        return N_(
+            f"{label} allows a reply only within {window.days} days of the customer’s last message. "
+            "This can be sent once they write again."
+        )
     return N_(
         f"{label} allows a reply only within {hours} hours of the customer’s last message. "
         "This can be sent once they write again."

@@ -14,9 +14,11 @@ def confirm(conversation: Conversation, message_id: str, key: str, text: str) ->
 
     An echo can come before the answer to its send, or in place of it, and is then known by its key or text.
     """
+    # They are locked first, or the send's answer could be stored between the two looks, and both would miss.
+    recent = [*deliveries.locked(turn__conversation=conversation).order_by("-turn")[:MAX_RECENT]]
     if Delivery.objects.filter(turn__conversation=conversation, message_ids__contains=[message_id]).exists():
         return True
-    for delivery, number, part, count in _without_id(conversation):
+    for delivery, number, part, count in _without_id(recent):
         if key == part.key if key else text.strip() == part.text.strip():
             deliveries.record_sent(delivery, number, message_id, is_last=number + 1 == count)
             return True
@@ -34,9 +36,9 @@ def report_undelivered(conversation: Conversation, message_id: str, key: str, re
             deliveries.record_failure(delivery, SendError(reason, is_final=True))
 
 
-def _without_id(conversation: Conversation) -> Iterator[tuple[Delivery, int, Part, int]]:
+def _without_id(recent: list[Delivery]) -> Iterator[tuple[Delivery, int, Part, int]]:
     """Yield the recent parts that were tried and have no message id, with their number and reply's length."""
-    for delivery in deliveries.locked(turn__conversation=conversation).order_by("-turn")[:MAX_RECENT]:
+    for delivery in recent:
         is_tried = delivery.state != Delivery.State.SENT and (delivery.in_doubt_since or delivery.failures)
         ids = [*delivery.message_ids, *[""] * bool(is_tried)]
         if "" in ids:

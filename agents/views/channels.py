@@ -105,8 +105,8 @@ def _settings_form(request: ShopRequest, channel: ChatChannel, link: Link | None
             continue
         form.fields[name] = forms.CharField(
             label=localize(prompt.label),
-            help_text=SECRET_IS_STORED if link else localize(prompt.help_text),
-            required=link is None,
+            help_text=SECRET_IS_STORED if link and not prompt.is_optional else localize(prompt.help_text),
+            required=link is None and not prompt.is_optional,
             max_length=MAX_SECRET,
             validators=[ONE_WORD],
             widget=forms.PasswordInput({"autocomplete": "new-password"}),

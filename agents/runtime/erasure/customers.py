@@ -219,6 +219,7 @@ def _blank_customer(customer: Principal, found: PersonalData) -> None:
     Turn.objects.filter(conversation__in=renamed).update(external_id=numbered, fragment_ids=[])
     Approval.objects.filter(conversation__principal=customer, decider=customer.label).update(decider=LABEL)
     renamed.update(name=numbered, handed_off_at=None, taken_by="", assignee=None, waiting_since=None)
+    renamed.update(customer_message_id="")  # WhatsApp's ids hold the phone number.
     for detail in DETAILS:
         Order.objects.filter(pk__in=found.orders).exclude(**{detail: ""}).update(**{detail: ERASED})
     Return.objects.filter(order__in=found.orders).exclude(reason="").update(reason=ERASED)

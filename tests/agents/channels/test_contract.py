@@ -196,6 +196,7 @@ def test_nothing_is_sent_outside_the_reply_window_and_staff_see_why(service, sho
     assert "only within" in shop.problems.get().detail
     assert "only within" in deliveries.window_notice(conversation)
     service.says("Hello again")
+    conversation.refresh_from_db()
     deliveries.retry(SYSTEM, conversation)
     service.settle()
     assert (len(service.server.sent), deliveries.window_notice(conversation)) == (2, "")
