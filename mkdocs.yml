@@ -44,6 +44,7 @@ nav:
       - vi/orders.md
       - vi/payments.md
       - vi/alerts.md
+      - vi/channels.md
   - Operators:
       - operators/agents.md
       - operators/policy.md

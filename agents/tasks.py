@@ -14,6 +14,7 @@ from agents.runtime import (
     reconciliation,
     reminders,
 )
+from agents.runtime.erasure import requests as erasure_requests
 from agents.runtime.turn import answer_waiting
 from agents.sandbox import monitoring
 from console.celery import app
@@ -53,6 +54,11 @@ def sweep() -> None:
 @app.task
 def forget_events() -> None:
     receiving.forget_old_events()
+
+
+@app.task
+def erase_on_request() -> None:
+    erasure_requests.fulfil()
 
 
 @app.task
@@ -112,3 +118,4 @@ app.add_periodic_task(HOUR, forget_events.s(), name="forget channel events", exp
 # In a long queue the tasks above expire before they run. These are rare enough to wait without piling up.
 app.add_periodic_task(BACKLOG_SECONDS, sweep.s(), name="sweep in a backlog", expires=MAX_BACKLOG_SECONDS)
 app.add_periodic_task(BACKLOG_SECONDS, remind.s(), name="remind in a backlog", expires=MAX_BACKLOG_SECONDS)
+app.add_periodic_task(BACKLOG_SECONDS, erase_on_request.s(), name="erase", expires=MAX_BACKLOG_SECONDS)

@@ -4,6 +4,7 @@ from django.urls import path
 
 from agents.views import (
     agents,
+    channel_oauth,
     channels,
     chat,
     connections,
@@ -40,6 +41,7 @@ urlpatterns = [
     path("agents/<slug:agent>/channels/", channels.channel_list, name="channels"),
     path("agents/<slug:agent>/channels/<slug:kind>/", channels.channel_settings, name="channel"),
     path("agents/<slug:agent>/channels/<slug:kind>/act", channels.channel_act, name="channel-act"),
+    path("agents/<slug:agent>/channels/<slug:kind>/authorize", channel_oauth.start, name="channel-authorize"),
     path("agents/<slug:agent>/guard/", guard.guard, name="guard"),
     path("agents/<slug:agent>/memory/", memories.people, name="memories"),
     path("agents/<slug:agent>/memory/<int:person>/", memories.person, name="memories-of"),

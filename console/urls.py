@@ -45,6 +45,7 @@ urlpatterns = [
     path("system/", include("agents.system_urls")),
     path("shops/<slug:shop>/", include(in_shop)),
     path("chat/<uuid:link>/", include("agents.channels.webchat.urls")),
+    path("channels/authorized", include("agents.views.channel_oauth")),
     path("channels/<uuid:hook>", include("agents.channels.webhook")),
     path("pay/", include("agents.pay_urls")),
     path("", include("agents.api.urls")),

@@ -47,6 +47,7 @@ RULES = {
     "join/": ANYONE,
     "chat/": ANYONE,
     "channels/": ANYONE,
+    "channels/authorized": {*ROLES, "outsider"},  # It acts only on what an operator's session began.
     "pay/": ANYONE,
     "system/": {"admin"},
     "shops/<slug:shop>/": ROLES,

@@ -1,6 +1,7 @@
 """The base class of every chat channel, and a form field for lists."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, ClassVar
@@ -9,6 +10,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from agents.models import Link
+from console.errors import Refusal
 from console.secrets import seal, unseal
 from console.text import N_
 
@@ -75,10 +77,20 @@ class ChatChannel:
         return dict.fromkeys(self.secrets, "") | dict(zip(self.secrets, stored, strict=False))
 
     def set_secrets(self, link: Link, **changed: str) -> None:
-        """Replace some of a link's secrets, unsaved."""
+        """Replace some of a link's secrets, unsaved.
+
+        Entering all that are required starts afresh, except for those that the channel obtained.
+        """
         required = [name for name, prompt in self.secrets.items() if prompt and not prompt.is_optional]
-        is_whole = all(name in changed for name in required)
-        values = (dict.fromkeys(self.secrets, "") if is_whole else self.secrets_of(link)) | changed
+        if all(name in changed for name in required):
+            values = dict.fromkeys(self.secrets, "")
+            with suppress(Refusal):  # They were sealed for another address or key.
+                values |= {
+                    name: each for name, each in self.secrets_of(link).items() if not self.secrets[name]
+                }
+        else:
+            values = self.secrets_of(link)
+        values |= changed
         link.secret = seal("\n".join(values.values()), bound_to=self.address)
 
     def test(self, link: Link) -> str:

@@ -52,3 +52,8 @@ class Undelivered(Event):
     message_id: str
     reason: str
     key: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Withdrew(Event):
+    """The customer asked, through the service, to have their data erased."""

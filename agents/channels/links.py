@@ -82,6 +82,19 @@ def save(actor: Actor, agent: Agent, channel: ChatChannel, settings: dict[str, A
 
 
 @transaction.atomic
+def authorize(actor: Actor, link: Link, **secrets: str) -> None:
+    """Store the secrets that a service has granted, which may be another account's, and connect with them."""
+    channel = all_channels()[link.kind]
+    for current in Link.objects.select_for_update().filter(pk=link.pk):
+        channel.set_secrets(current, **secrets)
+        current.account_name, current.error, current.forged_at = "", "", None
+        _reconnect(current)
+        current.save()
+        summary = N_(f"authorised the {channel.label} channel of {link.agent.slug}")
+        _announce(actor, current, "authorize", summary)
+
+
+@transaction.atomic
 def switch(actor: Actor, link: Link, *, on: bool) -> None:
     for current in Link.objects.select_for_update().filter(pk=link.pk, enabled=not on):
         current.enabled, current.read_until = on, timezone.now()

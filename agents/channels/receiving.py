@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from agents.base.notices import Notice
 from agents.channels import consent
-from agents.channels.events import Echoed, Event, Pressed, Undelivered, Written
-from agents.models import Conversation, Link, Principal, SeenEvent, Turn
+from agents.channels.events import Echoed, Event, Pressed, Undelivered, Withdrew, Written
+from agents.models import Conversation, ErasureRequest, Link, Principal, SeenEvent, Turn
 from agents.runtime import deliveries, echoes, handoffs, inbox
 from console import live
 from console.changes import Actor
@@ -60,6 +60,11 @@ def unnamed(link: Link, customer: str) -> QuerySet[Principal]:
 def _apply(link: Link, event: Event) -> None:
     if isinstance(event, Written):
         _accept(link, event)
+        return
+    if isinstance(event, Withdrew):  # Erasing takes longer than a webhook may, so a task does it.
+        customers = Principal.objects.filter(shop=link.agent.shop_id, is_staff=False)
+        for customer in customers.filter(handle=handle_of(link, event.customer)):
+            ErasureRequest.objects.get_or_create(customer=customer)
         return
     theirs = link.agent.conversations.filter(
         channel=link.kind, name=event.customer, principal__handle=handle_of(link, event.customer)

@@ -13,7 +13,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from agents.channels import all_channels, links
-from agents.channels.events import Event
+from agents.channels.events import Event, Withdrew
 from agents.channels.service import ServiceChannel
 from agents.models import Link
 from console.access import public
@@ -40,9 +40,9 @@ def webhook(request: HttpRequest, hook: UUID) -> HttpResponse:
         links.mark_forged(link)
         return _answer(channel.forged_status, "The signature is wrong.")
     for account, events in _events_by_account(channel, body).items():
-        owner = _owner(link, channel, account, request, body)
-        if owner and owner.enabled:
-            channel.receive(owner, events)
+        if owner := _owner(link, channel, account, request, body):
+            # A request to be erased is met even while the channel is off.
+            channel.receive(owner, [each for each in events if owner.enabled or isinstance(each, Withdrew)])
     return _answer(200, "OK")
 
 

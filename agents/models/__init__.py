@@ -2,7 +2,7 @@
 
 from agents.models.agents import Agent, DefaultModel, FallbackModel, ModelChoice, ReaderModel
 from agents.models.approvals import Approval, Grant
-from agents.models.channels import Delivery, Link, SeenEvent
+from agents.models.channels import Delivery, ErasureRequest, Link, SeenEvent
 from agents.models.citations import CitationScan, CitedRecord
 from agents.models.connections import Connection, Guess, Ownership, UnknownOutcome
 from agents.models.containers import Container
@@ -39,6 +39,7 @@ __all__ = [
     "Conversation",
     "DefaultModel",
     "Delivery",
+    "ErasureRequest",
     "FallbackModel",
     "Grant",
     "Guess",

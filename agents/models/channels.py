@@ -54,6 +54,12 @@ class SeenEvent(models.Model):
         constraints = [models.UniqueConstraint(fields=["link", "digest"], name="one_event_per_id")]
 
 
+class ErasureRequest(models.Model):
+    """A customer's request, made through a channel, to be erased. It is deleted once they are."""
+
+    customer = models.OneToOneField("agents.Principal", models.CASCADE, related_name="+")
+
+
 class Delivery(models.Model):
     """The progress of sending one reply to a channel. It holds none of the words."""
 

@@ -171,11 +171,12 @@ def fail_undeliverable() -> None:
     )
     waiting = Delivery.objects.filter(state=State.WAITING).annotate(is_linked=Exists(link))
     for each in waiting.filter(Q(is_linked=False) | Q(due_at__lt=timezone.now() - MAX_UNTRIED)):
-        why = "was not connected for an hour" if each.is_linked else "is switched off or removed"
-        error = SendError(
-            f"The channel {why}. See the agent’s Channels tab.", is_final=True, is_in_doubt=True
+        why = N_(
+            "The channel was not connected for an hour. See the agent’s Channels tab."
+            if each.is_linked
+            else "The channel is switched off or removed. See the agent’s Channels tab."
         )
-        fail(each.pk, error)
+        fail(each.pk, SendError(why, is_final=True, is_in_doubt=True))
 
 
 @transaction.atomic
@@ -183,7 +184,7 @@ def retry(actor: Actor, conversation: Conversation) -> None:
     """Queue a conversation's failed replies again, each from the part at which it stopped."""
     if _failed(conversation).update(state=State.WAITING, failures=0, error="", due_at=timezone.now()):
         shop, subject = conversation.agent.shop, f"conversation:{conversation.pk}"
-        announce(shop, actor, "reply.retry", subject, "had a conversation’s unsent replies tried again")
+        announce(shop, actor, "reply.retry", subject, N_("had a conversation’s unsent replies tried again"))
         _publish_change(conversation)
 
 
@@ -241,7 +242,7 @@ def _save(delivery: Delivery) -> None:
     conversation = delivery.turn.conversation
     agent = conversation.agent
     if delivery.state == State.FAILED:
-        title = f"A reply of {agent.name} did not reach {conversation.channel_label}"
+        title = N_(f"A reply of {agent.name} did not reach {conversation.channel_label}")
         page = reverse("conversation", args=[agent.shop.slug, conversation.pk])
         problems.report(agent.shop, _problem_key(conversation), title, delivery.error, page)
     live.publish(agent.shop_id, conversation.topic)

@@ -14,7 +14,7 @@ expect.set_options(timeout=30_000)
 
 
 @contextmanager
-def visit_as(browser, stack, role, **options):
+def visit_as(browser, stack, role, also_allow=(), **options):
     """A page signed in through the form. Script errors, policy violations and outside requests fail."""
     faults, who = [], stack.sign_ins.get(role, role)  # A role in the demo shop, or someone's own sign-in.
     with browser.new_context(base_url=stack.url, **options) as context:
@@ -22,7 +22,9 @@ def visit_as(browser, stack, role, **options):
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith(stack.url) or faults.append(sent.url))
+        page.on(
+            "request", lambda sent: sent.url.startswith((stack.url, *also_allow)) or faults.append(sent.url)
+        )
         context.add_cookies(SESSIONS.get((stack, role), []))
         page.goto("/")
         if "/login/" in page.url:

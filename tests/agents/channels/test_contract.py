@@ -177,7 +177,8 @@ def test_a_send_whose_answer_is_lost_is_looked_for_or_shown_and_never_repeated(
     assert (len(server.sent), shop.problems.count()) == (1 + (fault == LOSE_ANSWER), 0)
 
 
-def test_a_throttled_send_is_tried_again_and_a_blocked_one_is_shown(service, shop):
+def test_a_throttled_send_is_tried_again_and_a_blocked_one_is_shown(service, shop, monkeypatch):
+    monkeypatch.setattr("agents.runtime.deliveries.MAX_UNTRIED", timedelta(seconds=1))  # The longest wait.
     service.server.faults = [THROTTLE, None, BLOCK]
     assert len(service.says("Hello")) == 1
     assert service.says("Thanks") == []
@@ -199,6 +200,7 @@ def test_nothing_is_sent_outside_the_reply_window_and_staff_see_why(service, sho
     conversation.refresh_from_db()
     deliveries.retry(SYSTEM, conversation)
     service.settle()
+    conversation.refresh_from_db()
     assert (len(service.server.sent), deliveries.window_notice(conversation)) == (2, "")
 
 
