@@ -33,6 +33,7 @@ nav:
       - merchants/documents.md
       - merchants/website.md
       - merchants/terms.md
+      - merchants/inbox.md
       - merchants/orders.md
       - merchants/payments.md
       - merchants/alerts.md
@@ -41,6 +42,7 @@ nav:
       - vi/documents.md
       - vi/website.md
       - vi/terms.md
+      - vi/inbox.md
       - vi/orders.md
       - vi/payments.md
       - vi/alerts.md

@@ -1,7 +1,8 @@
 // The Inbox's keys, saved replies and memory of where one was. It builds on keepword.js.
 "use strict";
 
-// A key presses the control whose data-key it is.
+// A key presses the control whose data-key it is. Those that change something take Alt, so that typing
+// outside the text box by mistake resolves nothing.
 
 const searchBox = document.querySelector(".queue [type=search]");
 const isTyping = (element) => element.matches("textarea, select, input:not([type=radio], [type=checkbox])");
@@ -11,7 +12,7 @@ function focusOpenRow() {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog[open]")) return;
+  if (event.ctrlKey || event.metaKey || event.isComposing || document.querySelector("dialog[open]")) return;
   if (event.key === "Escape") {
     document.getElementById("assign")?.removeAttribute("open");
     event.target.blur();
@@ -19,7 +20,8 @@ document.addEventListener("keydown", (event) => {
   }
   if (event.target === searchBox && event.key === "ArrowDown") return moveFocus(all(".queue .row-link"), 1, event);
   if (isTyping(event.target) || event.repeat) return;
-  const control = event.key === "/" ? searchBox : all("[data-key]").find((each) => each.dataset.key === event.key);
+  const key = event.altKey ? event.code.replace("Key", "Alt+") : event.key;
+  const control = key === "/" ? searchBox : all("[data-key]").find((each) => each.dataset.key === key);
   if (!control) return;
   event.preventDefault();
   control.focus();

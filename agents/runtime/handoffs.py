@@ -69,7 +69,7 @@ def send_staff_reply(actor: Actor, conversation: Conversation, text: str) -> Tur
     It takes the conversation over, unless a colleague has it.
     """
     conversation = _locked_for_staff(conversation)
-    if not conversation.taken_by or conversation.assignee_id in (None, actor.user_id):
+    if not conversation.taken_by or (actor.user_id and conversation.assignee_id in (None, actor.user_id)):
         take_over(actor, conversation)
     note = "(A person at the shop wrote to the customer.)"
     return inbox.add_turn(

@@ -24,7 +24,7 @@ from agents.base.attachments import (
 from agents.base.messages import STORED, Text
 from agents.models import Agent, Channel, Conversation, Photo, Principal, Turn
 from agents.models.conversations import is_chat
-from agents.runtime.message_search import add_entry, entry_words
+from agents.runtime.message_search import entry_words
 from audit import content, ledger
 from console import live
 from console.celery import app
@@ -56,7 +56,7 @@ _RECORD_TURN = """
 """
 _INCOMING = """, news_at = turn.at, is_resolved = false,
     waiting_since = coalesce(waiting_since, CASE WHEN handed_off_at IS NOT NULL THEN turn.at END)"""
-_TURN_EFFECTS = {
+_TURN_EFFECTS: dict[str, str] = {
     Turn.Kind.MESSAGE: _INCOMING,
     Turn.Kind.CALL: _INCOMING,
     Turn.Kind.STAFF: ", waiting_since = NULL",
@@ -97,7 +97,7 @@ def accept(
     downloaded here. A message that arrives late agrees to nothing that was asked after `written_at`.
     """
     conversation = locked_conversation(agent, channel, principal, name, is_group=is_group)
-    latest = conversation.turns.order_by("-id")
+    latest = conversation.turns.select_related("message").order_by("-id")
     earlier = _turn.first(conversation.pk, external_id)
     if is_chat(channel) and not earlier:
         earlier = latest.filter(pk__in=latest[:MAX_WAITING], fragment_ids__contains=[external_id]).first()
@@ -129,9 +129,7 @@ def add_turn(
     shop_id = conversation.principal.shop_id
     message = content.store(conversation.chain_id, {"text": text, **more})
     turn = insert(Turn(conversation=conversation, external_id=external_id, message=message, kind=kind))
-    words = entry_words(conversation, str(more.get("reply", text))) if kind in _TURN_EFFECTS else ""
-    sql = _RECORD_TURN.format(effects=_TURN_EFFECTS.get(kind, ""))
-    execute(sql, conversation.pk, message.pk, turn.received_at, words)
+    _record_turn(turn, str(more.get("reply", text)), turn.received_at)
     live.publish(shop_id, conversation.topic, "conversations", "overview")
     transaction.on_commit(lambda: wake(conversation.pk))
     return turn
@@ -196,6 +194,13 @@ def locked_conversation(
     return found
 
 
+def _record_turn(turn: Turn, text: str, at: datetime) -> None:
+    """Move a turn's conversation to the top of the Inbox, and index what a person wrote in it."""
+    words = entry_words(turn.conversation, text) if turn.kind in _TURN_EFFECTS else ""
+    sql = _RECORD_TURN.format(effects=_TURN_EFFECTS.get(turn.kind, ""))
+    execute(sql, turn.conversation_id, turn.message_id, at, words)
+
+
 def _wait_for_fragments(turn: Turn) -> None:
     last = turn.text.rpartition("\n")[2]
     is_unfinished = turn.conversation.channel != Channel.WEB and len(last) < SHORT_TEXT and "?" not in last
@@ -217,10 +222,10 @@ def _join_fragment(
     records = [*earlier, *_records(attachments)]
     latest.message = content.store(conversation.chain_id, {"text": whole, **listed(records)})
     _add_photos(latest, attachments, len(earlier))
-    add_entry(conversation, latest.message)
+    _record_turn(latest, whole, timezone.now())
     latest.fragment_ids.append(external_id)
     _wait_for_fragments(latest)
-    live.publish(conversation.principal.shop_id, conversation.topic)
+    live.publish(conversation.principal.shop_id, conversation.topic, "conversations")
     return latest
 
 

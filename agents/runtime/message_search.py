@@ -4,7 +4,6 @@ from django.db.models import BooleanField, F, Func, QuerySet, Value
 
 from agents.base.search_words import search_words
 from agents.models import Conversation, Order, SearchEntry
-from audit.models import Content
 from audit.search import order_number
 from console.models import Shop
 
@@ -19,13 +18,6 @@ class _Matches(Func):
 def entry_words(conversation: Conversation, text: str) -> str:
     """Return what a `SearchEntry` holds for a text that was written in a conversation."""
     return " ".join(search_words(f"{conversation.principal.label} {text}"))
-
-
-def add_entry(conversation: Conversation, stored: Content) -> None:
-    """Make a stored text searchable, under the conversation's lock."""
-    conversation.search_entries.create(
-        content=stored, words=entry_words(conversation, stored.text_of("text"))
-    )
 
 
 def find(conversations: QuerySet[Conversation], shops: QuerySet[Shop], query: str) -> dict[int, int | None]:

@@ -81,7 +81,7 @@ def add_note(actor: Actor, conversation: Conversation, text: str) -> None:
     conversation = _locked(conversation)
     stored = content.store(conversation.chain_id, {"text": normalized("NFC", text)})
     conversation.notes.create(author=actor.label, content=stored)
-    message_search.add_entry(conversation, stored)
+    conversation.search_entries.create(content=stored, words=message_search.entry_words(conversation, text))
     _save(actor, conversation, "conversation.note", N_(f"left a note in conversation {conversation.pk}"))
 
 

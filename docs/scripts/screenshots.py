@@ -77,8 +77,9 @@ def require_approval(browser: Browser, stack: Stack) -> None:
         chat(page, f"Order 1 Hoi An Turntable. {DETAILS}")
         chat(page, "Yes")
     with visit_as(browser, stack, "merchant", **WINDOW) as page:
-        page.goto(f"{SHOP}/inbox/")
-        page.get_by_role("link", name="Place this order").click()
+        page.set_viewport_size({"width": 1360, "height": 760})  # Wide enough for the customer's pane.
+        page.goto(f"{SHOP}/inbox/?show=all")
+        page.locator(".queue li", has_text="Needs approval").get_by_role("link").click()
         page.get_by_role("button", name="Approve once").wait_for()
         save(page, "inbox")
 

@@ -9,9 +9,9 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agents.models import Approval, Conversation, SearchEntry
+from agents.models import Approval, Channel, Conversation, SearchEntry
 from agents.policy.rules import Mode, ToolRule
-from agents.runtime import message_search, saved_replies
+from agents.runtime import inbox, message_search, saved_replies
 from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
@@ -125,6 +125,19 @@ def test_any_message_is_found_by_its_own_text(send, text):
 
     assert sent.conversation_id in message_search.find(
         Conversation.objects.all(), Shop.objects.all(), sent.text
+    )
+
+
+def test_every_fragment_of_a_chat_message_is_found_and_is_news(agent, merchant):
+    visitor = inbox.principal_of(agent, "web:1", "Visitor", is_staff=False)
+    turn = inbox.accept(agent, Channel.WEB, visitor, "c", "1", "Any giraffe")
+    merchant.post(f"{SHOP}/conversations/{turn.conversation_id}/resolve")
+
+    assert inbox.accept(agent, Channel.WEB, visitor, "c", "2", "saddles?") == turn
+
+    assert (listed(merchant, q="giraffe saddles"), Conversation.objects.get().is_resolved) == (
+        ["Visitor"],
+        False,
     )
 
 
