@@ -65,7 +65,8 @@ class Turn(models.Model):
     def attachments(self) -> list[AttachmentRecord]:
         """What came with the message, in order. An erased or damaged message has nothing."""
         message = self.message
-        stored = message.value.get("attachments", ()) if message.is_readable else ()
+        is_whole = message.is_readable and isinstance(message.value, dict)
+        stored = message.value.get("attachments", ()) if is_whole else ()
         return [*map(AttachmentRecord.model_validate, stored)]
 
     @property

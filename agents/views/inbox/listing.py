@@ -74,13 +74,19 @@ def _rows(queues: Queues, conversations: Sequence[Conversation], matches: dict[i
     detailed = turns.select_related("message", "reply", "delivery").prefetch_related("decisions__content")
     last_turns = {turn.conversation_id: turn for turn in detailed}
     found = Content.objects.filter(pk__in=[matches[pk] for pk in ids if matches.get(pk)])
-    texts = {each.chain_id: each.value.get("reply") or each.text_of("text") for each in found}
+    texts = {each.chain_id: _written_in(each) for each in found}
     unread = {*queues.unread().filter(pk__in=ids).values_list("pk", flat=True)}
     asking = {*queues.waiting_approvals().filter(conversation__in=ids).values_list("conversation", flat=True)}
     return [
         Row(each, last_turns.get(each.pk), texts.get(each.chain_id, ""), each.pk in unread, each.pk in asking)
         for each in conversations
     ]
+
+
+def _written_in(stored: Content) -> str:
+    """Return a message's or a note's text. Staff's message holds theirs as its reply."""
+    is_from_staff = isinstance(stored.value, dict) and "reply" in stored.value
+    return stored.text_of("reply" if is_from_staff else "text")
 
 
 def _count_requests(request: ShopRequest) -> int:

@@ -203,7 +203,7 @@ def test_the_conversation_reads_as_calls_cannot_be_taken_over_and_can_be_erased(
 
     page = operator.get(url).text
     assert all(words in page for words in ("· MCP", "create_order {", "ended as declined", "Ann Lee"))
-    assert "Take over" not in page
+    assert 'name="take"' not in page
     assert operator.post(f"{url}handover", {"take": ""}).status_code == 404
 
     customers.erase(SYSTEM, Principal.objects.get())
