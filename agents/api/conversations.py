@@ -21,12 +21,14 @@ ERRORS = frozenset({401, 403, 404, 422, 503})
 
 
 class ConversationStatus(StrEnum):
+    RESOLVED = "resolved"
     TAKEN_OVER = "taken_over"
     NEEDS_PERSON = "needs_person"
     WITH_AGENT = "with_agent"
 
 
 STATUS = Case(
+    When(is_resolved=True, then=Value(ConversationStatus.RESOLVED.value)),
     When(~Q(taken_by=""), then=Value(ConversationStatus.TAKEN_OVER.value)),
     When(handed_off_at__isnull=False, then=Value(ConversationStatus.NEEDS_PERSON.value)),
     default=Value(ConversationStatus.WITH_AGENT.value),

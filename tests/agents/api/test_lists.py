@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from agents.models import Conversation, Order
-from agents.runtime import handoffs
+from agents.runtime import handoffs, teamwork
 from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.erasure.customers import erase
 from agents.runtime.order_status import set_status
@@ -88,6 +88,8 @@ def test_filters(buy, say, shop, caller):
     assert customers(client, "orders", "status=fulfilled") == ["taken"]
     for status, name in {"with_agent": "old", "taken_over": "taken", "needs_person": "asks"}.items():
         assert customers(client, "conversations", f"status={status}") == [name]
+    teamwork.resolve(SYSTEM, taken)
+    assert customers(client, "conversations", "status=resolved") == ["taken"]
     old.orders.update(is_test=True)
     assert (customers(client, "orders"), customers(client, "orders", "test=true")) == (
         ["asks", "taken"],

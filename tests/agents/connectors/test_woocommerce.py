@@ -4,6 +4,7 @@ import json
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
@@ -251,6 +252,13 @@ def test_cancelling_a_paid_order_says_that_no_money_came_back_and_tells_staff(wo
     assert "cancelling has returned no money" in say(f"Cancel order {ORDER}").reply
     assert [each.json for each in woo.seen("write")] == [{"status": "cancelled"}]
     assert handoffs.open_handoffs(shop).count() == 1
+
+
+def test_cancelling_a_paid_order_while_the_shop_is_closed_says_when_it_opens(woo, say, set_terms):
+    set_terms(hours={(timezone.now().weekday() + 3) % 7: ("09:30", "17:00")})
+    woo.first |= {"payment_method": "stripe", "date_paid_gmt": "2026-03-01T18:00:00"}
+    assert "09:30" not in say(f"Where is order {ORDER}? My phone is {PHONE}").reply
+    assert say(f"Cancel order {ORDER}").reply.endswith("09:30 (GMT+7).")
 
 
 def test_an_order_is_for_cash_or_has_a_link_and_is_never_marked_paid(woo, use):

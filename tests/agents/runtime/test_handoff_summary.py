@@ -61,7 +61,7 @@ def test_what_waits_is_listed_however_long_ago_it_was_asked(model, say, rule, te
     summary = summary_of(current())
 
     assert ([each.tool for each in summary.waiting], summary.done) == (["create_order"], [])
-    assert "The agent changed nothing." in shown(shop)
+    assert "No change is confirmed in the latest messages." in shown(shop)
 
 
 def test_an_earlier_hand_offs_reason_is_not_given_for_a_later_one(handed_off):
