@@ -38,7 +38,7 @@ def add(user: User, way: str, address: str, name: str = "") -> Destination:
     if not destination.pk:
         require_room(user)
         _announce(user, "alerts.add", N_("added a place that gets their alerts"), way)
-    destination.address, destination.name, destination.language = address, name, get_language()
+    destination.address, destination.name, destination.language = address, name, get_language() or ""
     destination.failures, destination.error = 0, ""
     destination.save()
     return destination

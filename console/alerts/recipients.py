@@ -37,12 +37,14 @@ def destinations_of(users: QuerySet[User]) -> QuerySet[Destination]:
 def destinations_for(event: Event, way: str) -> list[Destination]:
     """Return one way's destinations for an event. Its assignee, if they can be reached, first hears alone."""
     in_shop = Q(memberships__shop=event.shop_id) if event.shop_id else Q(memberships__isnull=False)
-    everyones = list(destinations_of(User.objects.filter(in_shop | Q(is_admin=True))))
-    wanting = [each for each in everyones if each.way == way and wants(each, event)]
+    people = User.objects.filter(in_shop | Q(is_admin=True))
+    found = destinations_of(people) if way == EMAIL else Destination.objects.filter(user__in=people)
+    wanting = [each for each in found.filter(way=way).select_related("user") if wants(each, event)]
     look_up = ASSIGNEE_LOOKUPS.get(event.kind)
-    assignee = look_up(event) if look_up and wanting and not event.repeat else None
-    if any(each.user_id == assignee and not each.failures and wants(each, event) for each in everyones):
-        return [each for each in wanting if each.user_id == assignee]
+    if look_up and wanting and not event.repeat and (assignee := look_up(event)):
+        theirs = destinations_of(people.filter(pk=assignee)).filter(failures=0)
+        if any(wants(each, event) for each in theirs):
+            return [each for each in wanting if each.user_id == assignee]
     return wanting
 
 
@@ -50,8 +52,8 @@ def wants(destination: Destination, event: Event) -> bool:
     """Whether the destination's owner has chosen this kind of event, and may now see this one."""
     if destination.kinds is not None and event.kind not in destination.kinds:
         return False
-    roles = roles_of(destination.user, event.shop)
-    if not roles & (BY_DEFAULT if destination.kinds is None else MAY_SEE)[event.kind]:
+    allowed = (BY_DEFAULT if destination.kinds is None else MAY_SEE)[event.kind]
+    if not (roles := allowed and allowed & roles_of(destination.user, event.shop)):
         return False
     check = MERCHANT_CHECKS.get(event.kind)
     return bool(roles & OPERATORS) or not check or check(event)

@@ -29,7 +29,7 @@ def public_key() -> str:
 
 def _private_key() -> ec.EllipticCurvePrivateKey:
     """Return the installation's key. It is made at first use, and again if the secret key has changed."""
-    stored = PushKey.objects.get_or_create(pk=1, defaults={"sealed_key": _new_sealed_key})[0]
+    stored = PushKey.objects.first() or _create_key()
     try:
         return ec.derive_private_key(int(unseal(stored.sealed_key, bound_to="push")), CURVE)
     except Refusal:
@@ -37,8 +37,9 @@ def _private_key() -> ec.EllipticCurvePrivateKey:
         return _private_key()
 
 
-def _new_sealed_key() -> bytes:
-    return seal(str(ec.generate_private_key(CURVE).private_numbers().private_value), bound_to="push")
+def _create_key() -> PushKey:
+    sealed = seal(str(ec.generate_private_key(CURVE).private_numbers().private_value), bound_to="push")
+    return PushKey.objects.get_or_create(pk=1, defaults={"sealed_key": sealed})[0]
 
 
 def authorization(endpoint: str) -> str:

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from smtplib import SMTPAuthenticationError, SMTPDataError, SMTPRecipientsRefused, SMTPSenderRefused
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -22,6 +23,8 @@ class Email(PersonalWay):
     gap = timedelta(minutes=5)
 
     def transmit(self, destination: Destination, alert: Alert) -> None:
+        if not settings.EMAIL_URL:
+            raise SendFailed(N_("Email is off until an admin sets KEEPWORD_EMAIL_URL."), is_final=True)
         to, footer = destination.user.email, _("Choose your alerts: %(link)s") % {"link": choices_url()}
         release_connection()
         try:

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from console import problems
-from console.alerts import telegram_bot, web_push
+from console.alerts import outbox, telegram_bot, web_push
 from console.alerts.models import Destination, TelegramBot, TelegramCode
 from console.alerts.ways import push, slack
 from tests.console.alerts.conftest import PAGE, send_due, start_link
@@ -103,3 +103,13 @@ def test_a_removed_place_gets_nothing_and_both_changes_have_receipts(shop, signe
     send_due()
     audit = person.get(f"/shops/tea-house/audit/?q=user:{person.user.pk}").text
     assert (server.shown, "added a place" in audit, "removed a place" in audit) == ([], True, True)
+
+
+def test_email_that_is_switched_off_is_not_sent_nor_said_to_fail(shop, signed_in, mail, settings):
+    person = signed_in("operator")
+    problems.report(shop, "one", "", "")
+    outbox.route()
+    settings.EMAIL_URL = ""
+    send_due()
+    assert "Email is off" in Destination.objects.get().error
+    assert "not reaching you" not in person.get("/account/").text
