@@ -13,7 +13,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from agents.channels import all_channels, links
-from agents.channels.events import Event
+from agents.channels.events import Event, Withdrew
 from agents.channels.service import ServiceChannel
 from agents.models import Link
 from console.access import public
@@ -40,9 +40,9 @@ def webhook(request: HttpRequest, hook: UUID) -> HttpResponse:
         links.mark_forged(link)
         return _answer(channel.forged_status, "The signature is wrong.")
     for account, events in _events_by_account(channel, body).items():
-        owner = _owner(link, channel, account, request, body)
-        if owner and owner.enabled:
-            channel.receive(owner, events)
+        if owner := _owner(link, channel, account, request, body):
+            # A request to be erased is met even while the channel is off.
+            channel.receive(owner, [each for each in events if owner.enabled or isinstance(each, Withdrew)])
     return _answer(200, "OK")
 
 
@@ -60,14 +60,19 @@ def _events_by_account(channel: ServiceChannel, body: bytes) -> dict[str, list[E
 def _owner(
     link: Link, channel: ServiceChannel, account: str, request: HttpRequest, body: bytes
 ) -> Link | None:
-    """Find the link of an account. An app has one webhook for all its Pages, which may be other shops'."""
-    if account in ("", link.account_id):
+    """Find the link of an account. An app has one webhook for all its Pages, which may be other shops'.
+
+    A link gets an account's events only if its token proved that account, and its own secret signed them.
+    """
+    if not account or (account == link.account_id and link.enabled):
         return link
     others = Link.objects.filter(kind=link.kind, account_id=account, enabled=True).select_related(
         "agent__shop"
     )
     signed = (each for each in others.order_by("pk") if _is_signed_for(each, channel, request, body))
-    return next(signed, None if link.account_id else link)  # A new link has yet to learn its account.
+    if not (owner := next(signed, link if account == link.account_id else None)):
+        log.warning("No %s channel has the account %r, so it is not answered", link.kind, account)
+    return owner
 
 
 def _is_signed_for(link: Link, channel: ServiceChannel, request: HttpRequest, body: bytes) -> bool:
