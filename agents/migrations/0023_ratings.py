@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("agents", "0020_catching_up"),
+        ("agents", "0022_erasure_requests"),
     ]
 
     operations = [
