@@ -17,6 +17,7 @@ from agents.runtime import (
 from agents.runtime.erasure import requests as erasure_requests
 from agents.runtime.turn import answer_waiting
 from agents.sandbox import monitoring
+from agents.scenarios import background
 from console.celery import app
 from console.errors import Outage
 
@@ -49,6 +50,13 @@ def sweep() -> None:
     links.fail_stale_links()
     deliveries.fail_undeliverable()
     payments.expire_unpaid()
+    background.wake()
+
+
+@app.task
+def rehearse() -> None:
+    """Run the suites of scenarios that wait."""
+    background.run_waiting()
 
 
 @app.task

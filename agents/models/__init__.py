@@ -24,6 +24,7 @@ from agents.models.orders import (
 from agents.models.policies import PolicyVersion
 from agents.models.ratings import Rating
 from agents.models.reminders import Reminder
+from agents.models.scenarios import RunResult, StoredScenario, SuiteRun
 from agents.models.skills import Skill, SkillFile, SkillSwitch
 from agents.models.turns import Call, Intervention, Photo, Reply, Step, Turn
 
@@ -64,6 +65,7 @@ __all__ = [
     "Reminder",
     "Reply",
     "Return",
+    "RunResult",
     "SavedReply",
     "SearchEntry",
     "SeenEvent",
@@ -74,6 +76,8 @@ __all__ = [
     "StockCount",
     "StockMove",
     "Store",
+    "StoredScenario",
+    "SuiteRun",
     "Turn",
     "UnknownOutcome",
 ]

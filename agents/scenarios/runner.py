@@ -46,7 +46,6 @@ def run(
     """
     if not 1 <= repeat <= MAX_REPEATS:
         raise Refusal(f"Repeat between 1 and {MAX_REPEATS} times.")
-    check_tool_names(agent, scenarios)
     results = []
     with copy_of(agent) as reset:
 
@@ -113,6 +112,7 @@ class _Rehearsal:
 
     def _play(self, agent: Agent) -> list[str]:
         scenario = self.scenario
+        check_tool_names(agent, [scenario])
         state.set_up(agent, scenario.start)
         conversation = state.conversation_of(agent, "own")
         in_silence = [why for turn in scenario.turns for why in unmet(turn.expect, "", [])]
