@@ -47,6 +47,8 @@ class BadRequest(SendError):
 
 
 class ZaloForm(forms.Form):
+    field_order = ["app_id"]  # Before the secrets.
+
     app_id = forms.RegexField(
         r"^[0-9]+\Z",
         max_length=30,

@@ -111,7 +111,7 @@ def _settings_form(request: ShopRequest, channel: ChatChannel, link: Link | None
             validators=[ONE_WORD],
             widget=forms.PasswordInput({"autocomplete": "new-password"}),
         )
-    form.order_fields([*channel.secrets])
+    form.order_fields([*(form.field_order or ()), *channel.secrets])
     return form
 
 
