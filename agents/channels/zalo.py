@@ -156,7 +156,12 @@ class Zalo(OAuthChannel):
         is_echo, text = name.startswith("oa_"), str(message.get("text") or "")
         person, oa = (recipient, sender) if is_echo else (sender, recipient)
         id = str(message["msg_id"])
-        known = {"id": f"{name} {id}", "customer": str(person["id"]), "account": str(oa["id"]), "at": at}
+        known: dict[str, Any] = {
+            "id": f"{name} {id}",
+            "customer": str(person["id"]),
+            "account": str(oa["id"]),
+            "at": at,
+        }
         if is_echo:
             yield Echoed(**known, message_id=id, text=text, is_by_program=not sender.get("admin_id"))
         elif consent.PAYLOAD.fullmatch(text):  # Zalo reports a press as if its payload had been typed.

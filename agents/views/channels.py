@@ -26,9 +26,9 @@ MAX_SECRET = 1000
 def channel_list(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
     linked = {each.link.kind: each for each in links.summarize(found.links.all())}
+    in_order = sorted(all_channels().values(), key=lambda each: (each.kind not in linked, bool(each.secrets)))
     cards = [
-        (channel, linked.get(kind), _render_extras(request, linked.get(kind)))
-        for kind, channel in sorted(all_channels().items(), key=lambda each: bool(each[1].secrets))
+        (each, linked.get(each.kind), _render_extras(request, linked.get(each.kind))) for each in in_order
     ]
     context = {
         "agent": found,
