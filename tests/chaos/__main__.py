@@ -8,17 +8,20 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import ExitStack
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random, randrange
 
 from console.errors import Refusal
-from tests.chaos import checks, records
+from tests.chaos import chat_checks, chats, checks, records
 from tests.chaos.cluster import TARGETS, WORKERS, Cluster
 from tests.chaos.customers import PATIENCE_SECONDS, Customers, Message, plan
-from tests.chaos.unreliable import Bank, Model, Store
+from tests.chaos.shop import SERVICES
+from tests.chaos.unreliable import Bank, Model, Store, messaging
 
 MAX_AWAY_SECONDS = 2
+CHAT_SHARE = 0.25  # So many messages and presses come by webhook, for each that comes through the API.
 
 
 def schedule(seed, messages, kills):
@@ -38,7 +41,7 @@ def schedule(seed, messages, kills):
     ]
 
 
-def run_kills(cluster, customers, kills):
+def run_kills(cluster, customers, kills, *others):
     for number, (sent, delay, _, name, away) in enumerate(kills, 1):
         while len(customers.sent) < sent:
             cluster.restart_due()
@@ -47,7 +50,7 @@ def run_kills(cluster, customers, kills):
         print(
             f"{time.strftime('%T')} kill {number}: {name}, after {len(customers.sent)} messages", flush=True
         )
-    while not (customers.are_done and cluster.is_ready()):
+    while not (all(each.are_done for each in (customers, *others)) and cluster.is_ready()):
         cluster.restart_due()
 
 
@@ -64,22 +67,26 @@ def find_stuck(cluster, customers, model):
 
 
 def run(folder, seed, messages, kills):
-    with (
-        Model(seed, messages) as model,
-        Store(seed, messages) as store,
-        Bank(seed) as bank,
-        Cluster(folder, model.url) as cluster,
-    ):
-        key, password, notice_path = cluster.open(store.url, bank.url)
-        bank.notice_url = cluster.url + notice_path
+    with ExitStack() as stack:
+        model, store, bank, *services = map(
+            stack.enter_context,
+            [Model(seed, messages), Store(seed, messages), Bank(seed)]
+            + [messaging(each, seed, messages) for each in SERVICES],
+        )
+        cluster = stack.enter_context(Cluster(folder, model.url, services))
+        key, password, paths = cluster.open(store.url, bank.url)
+        bank.notice_url = cluster.url + paths["bank"]
+        chatting = chats.Chats(seed, cluster, services, paths)
         customers, probes = Customers(cluster.url, key, bank), Customers(cluster.url, key, bank)
         stuck = find_stuck(cluster, probes, model)  # So that the first kills find the workers at work.
         planned, began = schedule(seed, messages, kills), time.monotonic()
         customers.begin(plan(seed, messages))
-        run_kills(cluster, customers, planned)
+        chatting.begin(chats.plan(seed, messages * CHAT_SHARE))
+        run_kills(cluster, customers, planned, chatting)
         seconds = time.monotonic() - began
         stuck += find_stuck(cluster, probes, model)
         found = records.read(cluster, password, customers.sent, model, store, bank, stuck)
+        in_chats = records.read_chats(cluster, password, chatting.written, services)
     waits = sorted(each.answered_at - each.sent_at for each in found.messages if each.replies) or [0]
     print(f"\nSeed {seed}: {len(found.messages)} messages and {len(planned)} kills in {seconds:.0f} s")
     print(f"Wait for a reply: median {waits[len(waits) // 2]:.1f} s, longest {waits[-1]:.0f} s")
@@ -93,11 +100,20 @@ def run(folder, seed, messages, kills):
     print(f"Transfers: {len(found.transfers)}")
     _tally("Notices of them answered with", bank.notices)
     print(f"Unknown calls: {len([*checks.unknown_calls(found)])}")
-    print(f"Receipts: {sum(map(len, found.chains.values()))} in {len(found.chains)} chains\n")
-    faults = checks.faults(found)
+    print(f"Receipts: {sum(map(len, found.chains.values()))} in {len(found.chains)} chains")
+    _describe_chats(chatting, in_chats)
+    faults = checks.faults(found) | chat_checks.faults(in_chats)
     for name, breaches in faults.items():
         print(f"{len(breaches):5} {name}  {', '.join(breaches[:10])}".rstrip())
     return not any(faults.values())
+
+
+def _describe_chats(chatting, found):
+    print(f"In chats: {len(found.written)} messages and {len(found.orders)} orders")
+    _tally("Presses", chatting.presses)
+    _tally("Webhooks", chatting.webhooks)
+    unsent = sum(each.is_shown_unsent for each in found.turns)
+    print(f"Replies in chats: {len(found.turns)}, of which {unsent} are shown as unsent\n")
 
 
 def _tally(title, counts):

@@ -26,6 +26,8 @@ TARGETS = {
     "broker": ("broker",),  # It saves nothing, so each kill loses its contents.
     "signer": ("signer-a", "signer-b"),
     "database": ("database",),
+    "channels": ("channels",),
+    "scheduler": ("scheduler",),
 }
 MODEL_TIMEOUT = 8
 CHECKOUT = Path(__file__).parents[2]
@@ -34,7 +36,7 @@ CHECKOUT = Path(__file__).parents[2]
 class Cluster(Supervisor):
     """Runs all the processes. Use it from the main thread: they end with its `with` block or that thread."""
 
-    def __init__(self, folder, model_url):
+    def __init__(self, folder, model_url, services):
         self.logs, self._folder = folder / "logs", folder
         super().__init__(self.logs, lambda _: None)
         self._servers, self._port, self._key = Home(folder / "servers"), free_port(), SigningKey.generate()
@@ -50,6 +52,7 @@ class Cluster(Supervisor):
             "MODEL": "openai:unreliable",
             "MODEL_URL": model_url,
             "MODEL_TIMEOUT": str(MODEL_TIMEOUT),
+            **{each.setting: each.url for each in services},
         }
 
     def __exit__(self, *_):
@@ -65,7 +68,7 @@ class Cluster(Supervisor):
         self._named[program.name] = self._services[-1]
 
     def open(self, store_url, bank_url):
-        """Starts everything. Returns the shop's API key, a merchant's password and the notices' path."""
+        """Starts everything. Returns the shop's API key, a merchant's password and the webhooks' paths."""
         for folder in (self.logs, self._servers.root, self._servers.sockets):
             folder.mkdir(mode=0o700)
         programs.install(self)
@@ -77,8 +80,10 @@ class Cluster(Supervisor):
             self.start(self._program(f"signer-{machine}", machine, "console", "signer"))
             self.start(self._program(f"worker-{machine}", machine, "console", "worker", "turns"))
         self.start(self._program("scheduler", "front", "console", "scheduler"))
+        self.start(self._program("channels", "front", "console", "channels"))
         self.start(self._program("web", "front", "console", "web", "--port", str(self._port)))
         self.wait_until(self._web_listens, "The web server")
+        self.wait_until(self._links_are_connected, "The channels")
         return credentials
 
     def kill(self, name, seconds_away):
@@ -120,6 +125,10 @@ class Cluster(Supervisor):
     def _web_listens(self):
         with socket.socket() as trial:
             return trial.connect_ex((LOOPBACK, self._port)) == 0
+
+    def _links_are_connected(self):
+        with psycopg.connect(self.database_url) as database:
+            return not database.execute("SELECT 1 FROM agents_link WHERE condition <> 'connected'").fetchone()
 
     def _database_answers(self):
         try:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import httpx2
@@ -18,8 +19,21 @@ TURNS = """
     LEFT JOIN agents_reply reply ON reply.turn_id = t.id
     LEFT JOIN audit_receipt receipt ON receipt.id = reply.receipt_id
     LEFT JOIN audit_content said ON said.id = receipt.parameters_id
+    WHERE c.channel = 'api'
     ORDER BY t.received_at
 """
+CHAT_TURNS = """
+    SELECT c.id, c.name, asked.data, said.data, d.state = 'failed'
+    FROM agents_turn t
+    JOIN agents_conversation c ON c.id = t.conversation_id
+    JOIN audit_content asked ON asked.id = t.message_id
+    LEFT JOIN agents_delivery d ON d.turn_id = t.id
+    LEFT JOIN agents_reply reply ON reply.turn_id = t.id
+    LEFT JOIN audit_receipt receipt ON receipt.id = reply.receipt_id
+    LEFT JOIN audit_content said ON said.id = receipt.parameters_id
+    WHERE c.channel <> 'api'
+"""
+CHAT_ORDERS = "SELECT name FROM agents_order WHERE name LIKE 'w%'"
 RECEIPTS = """
     SELECT chain.name, receipt.line, said.data
     FROM audit_receipt receipt
@@ -27,7 +41,10 @@ RECEIPTS = """
     LEFT JOIN audit_content said ON said.id = receipt.parameters_id
     ORDER BY receipt.id
 """
-ORDERS = "SELECT number::text, name, placed_by::text, (status = 'cancelled')::int FROM agents_order"
+ORDERS = """
+    SELECT number::text, name, placed_by::text, (status = 'cancelled')::int
+    FROM agents_order WHERE name NOT LIKE 'w%'
+"""
 PAYMENTS = """
     SELECT split_part(p.reference, ' ', 2), o.number::text, p.amount::int
     FROM agents_payment p LEFT JOIN agents_order o ON o.id = p.order_id
@@ -77,6 +94,37 @@ class Records:
     paid: dict  # By the order's number.
 
 
+@dataclass
+class ChatTurn:
+    customer: str
+    text: str
+    reply: str | None
+    is_shown_unsent: bool  # Whether it failed, and a merchant is offered to send it again.
+
+
+@dataclass
+class ChatRecords:
+    written: list  # As the customers wrote them.
+    turns: list
+    received: list  # As the services took them.
+    orders: list  # For each, the message that asked for it.
+
+
+def read_chats(cluster, password, written, services):
+    with psycopg.connect(cluster.database_url) as database, _signed_in(cluster.url, password) as browser:
+
+        def is_shown(conversation):
+            page = f"/shops/{SHOP}/conversations/{conversation}/"
+            return f"{page}unsent" in browser.get(page, follow_redirects=True).text
+
+        turns = [
+            ChatTurn(name, _text(asked), said and _text(said), bool(has_failed and is_shown(conversation)))
+            for conversation, name, asked, said, has_failed in database.execute(CHAT_TURNS)
+        ]
+        orders = [name for (name,) in database.execute(CHAT_ORDERS)]
+    return ChatRecords(written, turns, [sent for each in services for sent in each.sent], orders)
+
+
 def read(cluster, password, messages, model, store, bank, stuck):
     chains = defaultdict(list)
     with psycopg.connect(cluster.database_url) as database:
@@ -104,19 +152,25 @@ def _text(content):
     return json.loads(content)["value"]["text"]
 
 
+@contextmanager
+def _signed_in(url, password):
+    with httpx2.Client(base_url=url, timeout=60, trust_env=False) as browser:
+        browser.get("/login/")
+        _post(browser, "/login/", username=MERCHANT, password=password)
+        yield browser
+
+
+def _post(browser, path, **form):
+    answer = browser.post(path, data=form | {"csrfmiddlewaretoken": browser.cookies["keepword_csrf"]})
+    assert answer.status_code == 302, f"{path} answered {answer.status_code}"
+
+
 def _inbox(url, password):
     """Settles the Inbox's unknown calls as a merchant would, page after page, and returns their ids."""
-    with httpx2.Client(base_url=url, timeout=60, trust_env=False) as browser:
-
-        def post(path, **form):
-            answer = browser.post(path, data=form | {"csrfmiddlewaretoken": browser.cookies["keepword_csrf"]})
-            assert answer.status_code == 302, f"{path} answered {answer.status_code}"
-
-        browser.get("/login/")
-        post("/login/", username=MERCHANT, password=password)
+    with _signed_in(url, password) as browser:
         seen, inbox = set(), f"/shops/{SHOP}/inbox/"
         while new := {*map(int, re.findall(r'inbox/unknown/(\d+)/"', browser.get(inbox).text))} - seen:
             seen |= new
             for unknown_outcome in new:
-                post(f"{inbox}unknown/{unknown_outcome}/", finding="no")
+                _post(browser, f"{inbox}unknown/{unknown_outcome}/", finding="no")
         return seen

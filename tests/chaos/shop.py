@@ -11,7 +11,9 @@ from django.core.management import call_command
 
 from tests.servers.haravan import TOKEN
 from tests.servers.payments import ACCOUNT, SECRET, SePay
+from tests.servers.telegram import TelegramServer
 
+SERVICES = (TelegramServer,)
 SHOP, MERCHANT = "teas", "merchant@teas.test"
 CATALOGUE = b"""SKU,Name,Description,Price,Stock
 T-1,Lotus Tea,Green tea scented with lotus.,125000,1000000
@@ -21,6 +23,7 @@ T-3,Clay Teapot,Holds four cups.,300000,1000000
 
 
 def create(store_url, bank_url):
+    from agents.channels import all_channels, links
     from agents.connectors import connections
     from agents.connectors.registry import all_connectors
     from agents.runtime.agent_settings import Profile, create_agent
@@ -39,7 +42,7 @@ def create(store_url, bank_url):
     sync.import_file(SYSTEM, shop, "catalogue.csv", CATALOGUE)
     while embedding_queue.run_next_batch():
         pass
-    create_agent(SYSTEM, shop, "builtin", Profile(name="Built-in"))
+    builtin = create_agent(SYSTEM, shop, "builtin", Profile(name="Built-in"))
     agent = create_agent(SYSTEM, shop, "haravan", Profile(name="Haravan"))
     installation.set_private_hosts(SYSTEM, [urlsplit(each).netloc for each in (store_url, bank_url)])
     form = all_connectors()["haravan"].form
@@ -49,7 +52,15 @@ def create(store_url, bank_url):
     connections.save(SYSTEM, shop, "haravan", "haravan", filled.cleaned_data, [agent])
     typed = {"url": bank_url, "account": ACCOUNT, "secret": SECRET, "key": SePay.key}
     sepay = connections.save(SYSTEM, shop, "sepay", "sepay", typed)
-    return apikeys.create(SYSTEM, shop, Role.MERCHANT, "Customers"), password, f"/pay/notices/{sepay.uid}"
+    paths = {"bank": f"/pay/notices/{sepay.uid}"}
+    for service in SERVICES:
+        channel = all_channels()[service.kind]
+        filled = channel.form(service.form)
+        assert filled.is_valid(), filled.errors
+        entered = {name: service.form[name] for name in channel.secrets if name in service.form}
+        link = links.save(SYSTEM, builtin, channel, filled.cleaned_data, **entered)
+        paths[service.kind] = f"/channels/{link.uid}"
+    return apikeys.create(SYSTEM, shop, Role.MERCHANT, "Customers"), password, paths
 
 
 if __name__ == "__main__":

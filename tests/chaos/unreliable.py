@@ -1,4 +1,4 @@
-"""The model, the store and the bank, which misbehave as the seed says and keep their own records."""
+"""The model, the store, the bank and the messaging services, which misbehave as the seed says."""
 
 import json
 import re
@@ -13,6 +13,7 @@ import httpx2
 from tests.chaos.cluster import MODEL_TIMEOUT
 from tests.chaos.customers import PATIENCE_SECONDS, started
 from tests.servers.haravan import Haravan
+from tests.servers.messaging import LOSE_ANSWER, LOSE_REQUEST, THROTTLE
 from tests.servers.models import ModelServer, Raw, Say, call
 from tests.servers.payments import SePay
 
@@ -22,6 +23,7 @@ ASKED_TO_PAY = re.compile(r"Order (\d+) is placed.*\nPay ([\d.]+) ₫.*\n.*with 
 HOPELESS = 0.01  # The share of messages for which the model fails every time.
 # Each eight writes are these and one that hangs, with or without effect.
 WRITES = (*[None] * 5, "server_error", "done_but_error")
+SEND_SECONDS = 0.3  # Between taking a message and saying so, in which a kill leaves it in doubt.
 
 
 class _Crowded:
@@ -97,6 +99,20 @@ class Store(_Crowded, Haravan):
     def done_but_error(self):
         self.answer(self.requests[-1])
         return self.server_error()
+
+
+def messaging(server, seed, messages):
+    """Makes a messaging service that is slow to answer a send, and fails three in forty."""
+
+    class Slow(_Crowded, server):
+        def accept(self, sent, request):
+            message_id = super().accept(sent, request)
+            time.sleep(SEND_SECONDS)
+            return message_id
+
+    service, faults = Slow(), [*[None] * 37, LOSE_ANSWER, LOSE_REQUEST, THROTTLE]
+    service.faults = Random(f"{seed} {server.kind}").choices(faults, k=messages)
+    return service
 
 
 class Bank(_Crowded, SePay):
