@@ -10,10 +10,11 @@ import django
 from django.core.management import call_command
 
 from tests.servers.haravan import TOKEN
+from tests.servers.messenger import MessengerServer
 from tests.servers.payments import ACCOUNT, SECRET, SePay
 from tests.servers.telegram import TelegramServer
 
-SERVICES = (TelegramServer,)
+SERVICES = (TelegramServer, MessengerServer)
 SHOP, MERCHANT = "teas", "merchant@teas.test"
 CATALOGUE = b"""SKU,Name,Description,Price,Stock
 T-1,Lotus Tea,Green tea scented with lotus.,125000,1000000

@@ -102,7 +102,7 @@ class Store(_Crowded, Haravan):
 
 
 def messaging(server, seed, messages):
-    """Makes a messaging service that is slow to answer a send, and fails three in forty."""
+    """Makes a messaging service that is slow to answer a send, and fails one in five."""
 
     class Slow(_Crowded, server):
         def accept(self, sent, request):
@@ -110,8 +110,10 @@ def messaging(server, seed, messages):
             time.sleep(SEND_SECONDS)
             return message_id
 
-    service, faults = Slow(), [*[None] * 37, LOSE_ANSWER, LOSE_REQUEST, THROTTLE]
-    service.faults = Random(f"{seed} {server.kind}").choices(faults, k=messages)
+    # A lost request would have a service with echoes wait for one, which doubles a short run's time.
+    faults = [*[None] * 12, LOSE_ANSWER, LOSE_ANSWER if server.has_own_app else LOSE_REQUEST, THROTTLE]
+    service, random = Slow(), Random(f"{seed} {server.kind}")
+    service.faults = [each for _ in range(messages) for each in random.sample(faults, len(faults))]
     return service
 
 
