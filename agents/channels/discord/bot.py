@@ -124,7 +124,7 @@ class Bot(discord.Client):
         origin = inbound.Origin(
             str(interaction.channel_id), str(interaction.guild_id or ""), str(interaction.user.id)
         )
-        payload = str((interaction.data or {}).get("custom_id"))
+        payload = str(dict[str, object](interaction.data or {}).get("custom_id"))
         async with self._in_order:
             await self._in_database(inbound.press, self._link_id, origin, payload)
 
