@@ -36,6 +36,7 @@ nav:
       - merchants/inbox.md
       - merchants/orders.md
       - merchants/payments.md
+      - merchants/reports.md
       - merchants/alerts.md
   - Người bán (tiếng Việt):
       - vi/catalogue.md
@@ -45,6 +46,7 @@ nav:
       - vi/inbox.md
       - vi/orders.md
       - vi/payments.md
+      - vi/reports.md
       - vi/alerts.md
       - vi/channels.md
   - Operators:

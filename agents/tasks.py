@@ -4,6 +4,7 @@ import logging
 
 from agents.channels import links, receiving
 from agents.connectors import connections
+from agents.reports import counting, weekly
 from agents.runtime import (
     approvals,
     deliveries,
@@ -24,6 +25,7 @@ from console.errors import Outage
 SWEEP_SECONDS = 3
 WATCH_SECONDS = 1
 RECONCILE_SECONDS = 60
+COUNT_SECONDS, RECOUNT_SECONDS = 10, 60
 HOUR = 3600
 BACKLOG_SECONDS, MAX_BACKLOG_SECONDS = 15, 600
 
@@ -116,6 +118,22 @@ def watch_containers() -> None:
     monitoring.measure_disks()
 
 
+@app.task
+def count_recent() -> None:
+    counting.count_changed(only_recent=True, seconds=COUNT_SECONDS / 2)
+
+
+@app.task
+def count_all() -> None:
+    """Count whatever else has changed, such as the history from before an upgrade."""
+    counting.count_changed()
+
+
+@app.task
+def send_reports() -> None:
+    weekly.send_due()
+
+
 app.add_periodic_task(WATCH_SECONDS, watch_containers.s(), name="watch containers", expires=WATCH_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, remind.s(), name="deliver reminders", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="sweep turns", expires=SWEEP_SECONDS)
@@ -123,6 +141,9 @@ app.add_periodic_task(SWEEP_SECONDS, check_connections.s(), name="check connecti
 app.add_periodic_task(SWEEP_SECONDS, follow_calls.s(), name="follow calls", expires=SWEEP_SECONDS)
 app.add_periodic_task(RECONCILE_SECONDS, find_payments.s(), name="find payments", expires=RECONCILE_SECONDS)
 app.add_periodic_task(HOUR, forget_events.s(), name="forget channel events", expires=HOUR)
+app.add_periodic_task(COUNT_SECONDS, count_recent.s(), name="count recent chats", expires=COUNT_SECONDS)
+app.add_periodic_task(RECOUNT_SECONDS, count_all.s(), name="count all chats", expires=RECOUNT_SECONDS)
+app.add_periodic_task(RECOUNT_SECONDS, send_reports.s(), name="send reports", expires=RECOUNT_SECONDS)
 # In a long queue the tasks above expire before they run. These are rare enough to wait without piling up.
 app.add_periodic_task(BACKLOG_SECONDS, sweep.s(), name="sweep in a backlog", expires=MAX_BACKLOG_SECONDS)
 app.add_periodic_task(BACKLOG_SECONDS, remind.s(), name="remind in a backlog", expires=MAX_BACKLOG_SECONDS)

@@ -19,6 +19,7 @@ from agents.views import (
     overview,
     payments,
     reminders,
+    reports,
     skills,
     stock,
     terms,
@@ -28,6 +29,9 @@ from agents.views.policy import editor, layers, publishing
 
 urlpatterns = [
     path("overview/", overview.overview, name="overview"),
+    path("overview/figure", reports.figure, name="report-figure"),
+    path("overview/report.csv", reports.download, name="report-export"),
+    path("overview/weekly", reports.subscription, name="report-subscription"),
     path("find", overview.find, name="find"),
     path("agents/", agents.agent_list, name="agents"),
     path("agents/new-agent", agents.new_agent, name="new-agent"),

@@ -12,6 +12,7 @@ BENCHMARKS = {
     "verify": None,
     "guard": "grounding/replies.jsonl",
     "browse": None,
+    "reports": None,
     "products": None,
     "search": "retrieval",
 }

@@ -61,7 +61,7 @@ def _ask(server: Connection, case: str) -> tuple[float, int, int]:
 
 
 def _serve(size: int, asker: Connection) -> None:
-    with _database():
+    with temporary_database():
         from django.db import connection
         from django.test import Client
         from django.test.utils import CaptureQueriesContext
@@ -91,7 +91,7 @@ def _serve(size: int, asker: Connection) -> None:
 
 
 @contextmanager
-def _database() -> Iterator[None]:
+def temporary_database() -> Iterator[None]:
     with tempfile.TemporaryDirectory(prefix="keepword-benchmark-") as home:
         os.environ.update(
             KEEPWORD_HOME=home, KEEPWORD_DATABASE_URL="", DJANGO_SETTINGS_MODULE="console.settings"

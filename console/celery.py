@@ -24,6 +24,7 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.task_default_queue = Queue.TURNS.value
 app.conf.task_routes = {
     "knowledge.tasks.embed_query": {"queue": Queue.TURNS.value},  # Someone is waiting for it.
+    "agents.tasks.count_all": {"queue": Queue.INGEST.value},
     "audit.tasks.inspect": {"queue": Queue.INGEST.value},
     "knowledge.tasks.*": {"queue": Queue.INGEST.value},
 }

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 
 
-def send_email(to: str, subject: str, text: str) -> None:
+def send_email(to: str, subject: str, text: str, *, message_id: str = "") -> None:
     """Send a plain message. Any failure, the server's refusal included, is an `OSError`."""
     url = urlsplit(settings.EMAIL_URL)
     server = get_connection(
@@ -19,6 +19,5 @@ def send_email(to: str, subject: str, text: str) -> None:
         use_tls=url.scheme == "smtp" and bool(url.username),  # Never send a password in the clear.
         timeout=20,
     )
-    EmailMessage(
-        subject, text, to=[to], headers={"Auto-Submitted": "auto-generated"}, connection=server
-    ).send()
+    headers = {"Auto-Submitted": "auto-generated"} | ({"Message-ID": message_id} if message_id else {})
+    EmailMessage(subject, text, to=[to], headers=headers, connection=server).send()

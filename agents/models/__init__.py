@@ -24,6 +24,7 @@ from agents.models.orders import (
 from agents.models.policies import PolicyVersion
 from agents.models.ratings import Rating
 from agents.models.reminders import Reminder
+from agents.models.reports import CountedConversation, Incident, ReportSubscription, Sale, Visit
 from agents.models.scenarios import RunResult, StoredScenario, SuiteRun
 from agents.models.skills import Skill, SkillFile, SkillSwitch
 from agents.models.turns import Call, Intervention, Photo, Reply, Step, Turn
@@ -39,12 +40,14 @@ __all__ = [
     "Connection",
     "Container",
     "Conversation",
+    "CountedConversation",
     "DefaultModel",
     "Delivery",
     "ErasureRequest",
     "FallbackModel",
     "Grant",
     "Guess",
+    "Incident",
     "Intervention",
     "Link",
     "Memory",
@@ -64,8 +67,10 @@ __all__ = [
     "ReaderModel",
     "Reminder",
     "Reply",
+    "ReportSubscription",
     "Return",
     "RunResult",
+    "Sale",
     "SavedReply",
     "SearchEntry",
     "SeenEvent",
@@ -80,4 +85,5 @@ __all__ = [
     "SuiteRun",
     "Turn",
     "UnknownOutcome",
+    "Visit",
 ]

@@ -7,7 +7,7 @@ from django import template
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.template.defaultfilters import floatformat
 from django.utils import timezone
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
@@ -231,29 +231,6 @@ def payment_badge(order: Order) -> str:
 @register.simple_tag
 def return_badge(request: Return) -> SafeString:
     return badge(RETURN_TONES.get(request.status, "good"), request.get_status_display())
-
-
-@register.simple_tag
-def sparkline(counts: list[int], what: str) -> SafeString:
-    """Draw daily counts as a small SVG bar chart. `what` names them for screen readers."""
-    most = max(*counts, 1)
-    heights = [max(3, round(count / most * CHART_HEIGHT)) if count else 1 for count in counts]
-    bars = format_html_join(
-        "",
-        '<rect x="{}" y="{}" width="5" height="{}" rx="1" class="{}"/>',
-        (
-            (day * 7, CHART_HEIGHT - height, height, "idle" if height == 1 else "")
-            for day, height in enumerate(heights)
-        ),
-    )
-    return format_html(
-        '<svg class="sparkline" viewBox="0 0 {} {}" role="img" aria-label="{} {}">{}</svg>',
-        len(counts) * 7 - 2,
-        CHART_HEIGHT,
-        _("%(what)s by day:") % {"what": what},
-        ", ".join(map(str, counts)),
-        bars,
-    )
 
 
 @register.simple_tag

@@ -9,6 +9,7 @@ from django.db.models import Count
 from django.db.models.functions import TruncDate
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -18,10 +19,9 @@ from agents.llm.choice import model_label, reader_model
 from agents.models import Agent, Intervention, Turn
 from agents.runtime import agent_settings
 from agents.runtime.prompts import PLATFORM_RULES
-from agents.views import activity
 from console.access import OPERATORS, ShopRequest, shop_view
 
-LATEST = 20
+DAYS, LATEST = 14, 20
 KINDS = {
     FindingKind.NO_CALL: gettext_lazy("Claimed with no call"),
     FindingKind.NOT_SUCCEEDED: gettext_lazy("Claimed a call that did not succeed"),
@@ -50,10 +50,10 @@ def guard(request: ShopRequest, agent: str) -> HttpResponse:
         agent_settings.set_guard(request.actor, found, Agent.Guard(form.cleaned_data["mode"]))
         messages.success(request, _("Saved. It holds from the next message."))
         return redirect("guard", request.shop.slug, found.slug)
-    start = activity.period_start(request.shop)
+    start = request.shop.start_of(timezone.localdate() - timedelta(days=DAYS - 1))
     recent = Intervention.objects.filter(step__turn__conversation__agent=found, at__gte=start)
     by_day = Counter(dict(recent.values_list(TruncDate("at")).annotate(Count("pk"))))
-    days = [start.date() + timedelta(days=offset) for offset in range(activity.DAYS)]
+    days = [start.date() + timedelta(days=offset) for offset in range(DAYS)]
     by_kind = recent.values_list("kind").annotate(count=Count("pk")).order_by("-count")
     turns = Turn.objects.filter(conversation__agent=found, kind=Turn.Kind.MESSAGE, received_at__gte=start)
     latest = recent.select_related("step__said", "step__turn").order_by("-pk")[:LATEST]

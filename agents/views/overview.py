@@ -3,14 +3,13 @@
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.translation import gettext as _
 
 from agents.llm.base import ROUTER
 from agents.llm.choice import default_label
 from agents.runtime import handoffs, returns
 from agents.sandbox import backends
 from agents.store.balances import unmatched_payments, unsettled_orders
-from agents.views import activity
+from agents.views import agent_states, reports
 from agents.views.conversations import visible_conversations
 from agents.views.inbox.queues import answerable_approvals, visible_outcomes
 from agents.views.orders import matching_orders
@@ -29,11 +28,11 @@ MAX_RESULTS_PER_KIND = 5
 def overview(request: ShopRequest) -> HttpResponse:
     release_connection()
     shop, fault = request.shop, backends.unavailable_reason() if request.role in OPERATORS else None
-    rows = activity.activity_of(shop)
+    rows = agent_states.states_of(shop)
     default_model = default_label()
     waiting = answerable_approvals(request.user).filter(conversation__agent__shop=shop, state="waiting")
     handed_off = handoffs.open_handoffs(shop) & visible_conversations(request)
-    context = {
+    context: dict[str, object] = {
         "fault": fault,
         "default_model": default_model,
         "lacks_model": default_model == ROUTER and any(not row.agent.provider for row in rows),
@@ -44,15 +43,9 @@ def overview(request: ShopRequest) -> HttpResponse:
         "unknown": visible_outcomes(request).filter(settled_at=None).count(),
         "payments": unmatched_payments(shop).count() + unsettled_orders(shop).count(),
         "rows": rows,
-        "days": activity.DAYS,
-        "figures": {
-            _("Messages"): sum(row.messages for row in rows),
-            _("Orders"): shop.orders.filter(
-                is_test=False, placed_at__gte=activity.period_start(shop)
-            ).count(),
-            _("Model tokens"): sum(row.tokens for row in rows),
-        },
     }
+    if "X-Live" not in request.headers:  # Only the problems and the agents are drawn again each second.
+        context |= reports.overview_context(request)
     return render(request, "agents/overview.html", context)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from django import template
 from django.templatetags.static import static
@@ -76,7 +76,12 @@ def when(moment: datetime | None, style: str = "") -> str:
     return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), whole, short)
 
 
-def _format_time(moment: datetime, style: str) -> str:
+@register.filter
+def day(value: date) -> str:
+    return _format_time(value, "j M" if value.year == timezone.localdate().year else "j M Y")
+
+
+def _format_time(moment: date, style: str) -> str:
     """Format a time in an English style, with its day written as the reader's language does."""
     days = {"j F Y": _("j F Y"), "j M Y": _("j M Y"), "j M": _("j M")}
     return format_date(moment, re.sub("|".join(days), lambda day: days[day[0]], style))

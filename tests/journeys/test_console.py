@@ -10,6 +10,7 @@ from tests.journeys.pages import DETAILS, PHONE, accessibility_faults, chat, vis
 SHOP = "/shops/demo"
 PAGES = [
     *("overview/", "inbox/", "conversations/", "orders/", "agents/", "agents/new-agent", "agents/support/"),
+    "overview/figure",
     *("audit/", "audit/?q=create_order", "settings/", "settings/members/", "settings/keys/"),
 ]
 OTHER_PAGES = ["/system/", "/system/shops/", "/system/users/", "/account/", "/password/", "/login/", "/no"]

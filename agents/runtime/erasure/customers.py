@@ -16,6 +16,7 @@ from agents.models import (
     Call,
     Conversation,
     Grant,
+    Incident,
     Link,
     Memory,
     Order,
@@ -200,6 +201,7 @@ def _blank_turns(conversation: Conversation, turns: QuerySet[Turn]) -> None:
     """
     shop = conversation.agent.shop
     Photo.objects.filter(turn__in=turns).delete()
+    Incident.objects.filter(conversation=conversation, turn__in=turns).exclude(question="").delete()
     asked = conversation.approvals.filter(call__step__turn__in=turns)
     Grant.objects.filter(approval__in=asked).delete()
     asked.update(fingerprint="")

@@ -11,11 +11,12 @@ from django.utils import timezone
 
 from agents.api import openclaw_commands
 from agents.llm.base import ToolCall
-from agents.models import Channel, Container, Step, Turn
+from agents.models import Channel, Container, Turn
+from agents.reports import counting
 from agents.runtime import direct_calls, handoffs, inbox
 from agents.runtime.turn import answer_waiting
 from agents.sandbox import controls, monitoring
-from agents.views import activity, files
+from agents.views import agent_states, files
 from audit.models import Receipt
 from console.changes import SYSTEM
 
@@ -52,21 +53,20 @@ def test_readings_appear_once_measured_and_go_stale(operator, agent):
     assert all("data-stale" in operator.get(page).text for page in (TAB, f"{SHOP}/overview/"))
 
 
-def test_old_turns_are_counted_once_and_a_late_answer_still_counts(shop, model, say, send):
+def test_an_old_reply_and_a_late_answer_both_count_as_the_last_reply(shop, model, say, send):
     say("Hello")
     late = send("Anyone?", conversation="c2")
     yesterday = timezone.now() - timedelta(days=1)
     Turn.objects.update(received_at=yesterday)
     Turn.objects.exclude(pk=late.pk).update(received_at=yesterday - timedelta(days=1), answered_at=yesterday)
-    (before,) = activity.activity_of(shop)
+    counting.count_changed()
+    (before,) = agent_states.states_of(shop)
 
     say("Still there?", conversation="c2")
-    (after,) = activity.activity_of(shop)
+    (after,) = agent_states.states_of(shop)
 
-    assert (before.daily_messages[-3:], after.daily_messages[-3:]) == ([1, 1, 0], [1, 1, 1])
     assert (before.last_reply, before.oldest_waiting, after.oldest_waiting) == (yesterday, yesterday, None)
     assert after.last_reply == Turn.objects.latest("pk").answered_at
-    assert after.tokens == sum(step.input_tokens + step.output_tokens for step in Step.objects.all()) > 0
     assert after.channels == ["api"]
 
 
@@ -173,6 +173,6 @@ def test_the_last_reply_is_the_agents_own_of_any_kind(shop, agent, send):
     answer_waiting(taken.pk)
 
     assert turn.answered_at
-    assert [each.last_reply for each in activity.activity_of(shop)] == [turn.answered_at]
+    assert [each.last_reply for each in agent_states.states_of(shop)] == [turn.answered_at]
     status = json.loads(openclaw_commands.answer(SYSTEM, agent, ["openclaw", "status", "--json"]).stdout)
     assert status["lastReply"] == turn.answered_at.isoformat(timespec="seconds")

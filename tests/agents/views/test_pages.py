@@ -8,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from agents.models import Conversation, policies
+from agents.reports import counting
 from agents.runtime.agent_settings import Profile, create_agent
 from audit.models import Content
 from console.changes import SYSTEM
@@ -152,10 +153,12 @@ def test_the_overview_shows_measured_figures(signed_in, model, teas, say, send):
     order(model, say)
     send("Still there?")
 
+    counting.count_changed()
+
     page = signed_in("operator").get(f"{SHOP}/overview/")
 
-    assert page.context["figures"] == {"Messages": 2, "Orders": 1, "Model tokens": 321}  # With the reader's.
-    assert page.context["rows"][0].daily_messages[-1] == 2
+    shown = {each.figure.key: each.text for each in (*page.context["headlines"], *page.context["others"])}
+    assert [shown[key] for key in ("messages", "orders", "tokens")] == ["2", "1", "321"]  # With the reader's.
     assert "Waiting since" in page.text
 
 
@@ -172,6 +175,7 @@ def test_no_list_makes_more_queries_for_more_rows(signed_in, model, teas, say, s
     conversation, operator = order(model, say).turn.conversation, signed_in("operator")
     pages = [
         "overview/",
+        "overview/figure?figure=orders",
         "agents/",
         "agents/support/container/",
         "conversations/",
@@ -181,7 +185,8 @@ def test_no_list_makes_more_queries_for_more_rows(signed_in, model, teas, say, s
     ]
 
     def queries(page):
-        operator.get(f"{SHOP}/{page}")  # The Overview counts old turns on its first visit.
+        counting.count_changed()
+        operator.get(f"{SHOP}/{page}")
         with CaptureQueriesContext(connection) as made:
             assert operator.get(f"{SHOP}/{page}").status_code == 200
         return len(made)

@@ -15,7 +15,7 @@ from agents.runtime import approvals, direct_calls, inbox, reconciliation
 from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
 from agents.tools.create_order import CreateOrder
-from agents.views import activity
+from agents.views import agent_states
 from audit import actions
 from audit.models import Receipt
 from audit.verification import verify_chain
@@ -98,7 +98,7 @@ def test_mcp_shows_as_a_channel_and_its_decisions_are_no_replies(ann, asks_staff
 
     status = json.loads(openclaw_commands.answer(SYSTEM, agent, ["openclaw", "status", "--json"]).stdout)
     assert [each["name"] for each in status["channels"] if each["lastMessage"]] == ["MCP"]
-    assert [each.last_reply for each in activity.activity_of(shop)] == [None]
+    assert [each.last_reply for each in agent_states.states_of(shop)] == [None]
 
 
 def test_a_repeat_that_crosses_with_the_approval_makes_no_second_request(ann, asks_staff, shop, monkeypatch):

@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("agents", "0021_ratings"),
+        ("agents", "0023_ratings"),
         ("console", "0009_shop_asks_ratings"),
     ]
 
