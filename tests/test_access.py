@@ -134,7 +134,7 @@ def populate_shop(shop, agent_name, orders):
         "confirmation": conversation.approvals.filter(approver=Mode.ASK_CUSTOMER).last().pk,
         "approval": conversation.approvals.get(approver=Mode.ASK_STAFF).pk,
         "reminder": reminder.pk,
-        "reply": shop.saved_replies.create(name="hours", text="Nine to five.").pk,
+        "reply": shop.saved_replies.create(name="Support", text="Yes.").pk,
         "grant": agent.grants.get().pk,
         "member": user.memberships.get().pk,
         "invitation": shop.invitations.get().pk,

@@ -1,7 +1,9 @@
 """Makes earlier messages searchable, and puts open hand-offs and take-overs in the Inbox's filters."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 import orjson
 from django.db import migrations
@@ -12,7 +14,7 @@ from agents.base.search_words import search_words
 BATCH = 1000
 
 
-def fill_filters(apps, _editor):
+def fill_filters(apps: Any, _editor: Any) -> None:
     conversations, users = apps.get_model("agents", "Conversation"), apps.get_model("console", "User")
     taker = users.objects.filter(email=OuterRef("taken_by")).values("pk")
     conversations.objects.exclude(handed_off_at=None).update(
@@ -21,12 +23,12 @@ def fill_filters(apps, _editor):
     conversations.objects.update(news_at=F("active_at"))
 
 
-def index_messages(apps, _editor):
+def index_messages(apps: Any, _editor: Any) -> None:
     entry = apps.get_model("agents", "SearchEntry")
     turns = apps.get_model("agents", "Turn").objects.filter(kind__in=["message", "call", "staff"])
     rows = turns.values_list("conversation", "conversation__principal__label", "message", "message__data")
 
-    def entries():
+    def entries() -> Iterator[Any]:
         for conversation, label, content, data in rows.iterator(BATCH):
             with suppress(ValueError, KeyError, TypeError, AttributeError):  # It is erased, or damaged.
                 value = orjson.loads(data)["value"]
