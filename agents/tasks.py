@@ -4,6 +4,7 @@ import logging
 
 from agents.channels import links, receiving
 from agents.connectors import connections
+from agents.llm import ceilings, reservations
 from agents.reports import counting, weekly
 from agents.runtime import (
     approvals,
@@ -69,6 +70,13 @@ def forget_events() -> None:
 @app.task
 def erase_on_request() -> None:
     erasure_requests.fulfil()
+
+
+@app.task
+def tidy_budgets() -> None:
+    reservations.settle_abandoned()
+    ceilings.close_periods()
+    reservations.forget_old_days()
 
 
 @app.task
@@ -140,6 +148,7 @@ app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="sweep turns", expires=SWEE
 app.add_periodic_task(SWEEP_SECONDS, check_connections.s(), name="check connections", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, follow_calls.s(), name="follow calls", expires=SWEEP_SECONDS)
 app.add_periodic_task(RECONCILE_SECONDS, find_payments.s(), name="find payments", expires=RECONCILE_SECONDS)
+app.add_periodic_task(RECONCILE_SECONDS, tidy_budgets.s(), name="tidy budgets", expires=MAX_BACKLOG_SECONDS)
 app.add_periodic_task(HOUR, forget_events.s(), name="forget channel events", expires=HOUR)
 app.add_periodic_task(COUNT_SECONDS, count_recent.s(), name="count recent chats", expires=COUNT_SECONDS)
 app.add_periodic_task(RECOUNT_SECONDS, count_all.s(), name="count all chats", expires=RECOUNT_SECONDS)

@@ -4,6 +4,7 @@ from django.urls import path
 
 from agents.views import (
     agents,
+    budgets,
     channel_oauth,
     channels,
     chat,
@@ -74,6 +75,7 @@ urlpatterns = [
     path("connections/<slug:connection>/", connections.connection_detail, name="connection"),
     path("connections/<slug:connection>/act", connections.connection_act, name="connection-act"),
     path("connections/<slug:connection>/network", connections.connection_network, name="connection-network"),
+    path("settings/budgets/", budgets.budgets, name="budgets"),
     path("policy/", layers.layer_list, name="policy"),
     path("policy/shop/", editor.editor, name="shop-policy"),
     path("policy/shop/history/", publishing.history, name="shop-policy-history"),

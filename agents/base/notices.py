@@ -7,7 +7,7 @@ class Notice(Phrases):
     TROUBLE = "Sorry, I cannot finish answering just now. Please try again in a little while."
     REFUSED = "Sorry, I cannot help with that here. You can ask in other words, or contact the shop."
     PAUSED = "This assistant is paused for now. The shop can read your message."
-    TOKEN_CAP = "Sorry, I cannot answer any more today. The shop can read your message."
+    OVER_BUDGET = "Sorry, I cannot answer any more today. The shop can read your message."
     CANNOT_SEE = "I cannot see pictures. If yours shows a product, please tell me its name."
     CANNOT_HEAR = "I cannot listen to voice messages. Please type your message."
     CANNOT_OPEN = "I cannot open that kind of attachment. Please type what you need."

@@ -66,6 +66,7 @@ class Instagram(Messenger):
         cards_per_message=10,
         window=meta.WINDOW,
         has_echoes=True,
+        is_free=True,
     )
     webhook_object = "instagram"
 

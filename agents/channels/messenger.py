@@ -53,7 +53,12 @@ class Messenger(meta.MetaChannel):
         "app_secret": meta.APP_SECRET,
     }
     capabilities = Capabilities(
-        2000, longest_with_buttons=640, cards_per_message=10, window=meta.WINDOW, has_echoes=True
+        2000,
+        longest_with_buttons=640,
+        cards_per_message=10,
+        window=meta.WINDOW,
+        has_echoes=True,
+        is_free=True,
     )
     webhook_object: ClassVar[str] = "page"
 

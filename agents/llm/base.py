@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
-from typing import Protocol
 
 from pydantic import JsonValue
 
@@ -146,6 +145,9 @@ class PicturesRefused(ModelError):
     """The model cannot see the pictures in a user's message."""
 
 
-class Model(Protocol):
-    def answer(self, prompt: Prompt, deadline: float) -> Answer:
-        """Answer the prompt, retrying where useful. Returns or raises by `deadline`, a `time.monotonic()`."""
+class OverBudget(Refusal):
+    """A ceiling leaves no room for a request. No other model is tried, and no draft goes unread."""
+
+    def __init__(self, message: str, *, is_passing: bool = False) -> None:
+        super().__init__(message)
+        self.is_passing = is_passing  # Whether there will be room once other requests have ended.

@@ -4,13 +4,15 @@ import re
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 
-from agents.llm.base import ROUTER, Answer, Model, ModelError, PicturesRefused, Prompt, PromptTooLong
+from agents.llm.base import ROUTER, Answer, ModelError, PicturesRefused, Prompt, PromptTooLong
+from agents.llm.ceilings import Payer
 from agents.llm.providers import PROVIDERS, Endpoint
 from agents.llm.router import Router
-from agents.models import Agent, DefaultModel, FallbackModel, ModelChoice, ReaderModel
+from agents.models import Agent, Conversation, DefaultModel, FallbackModel, ModelChoice, ReaderModel
 from console import outbound
 from console.config import parse_number
 from console.database import release_connection
@@ -19,16 +21,25 @@ from console.prepared import rows
 from console.secrets import unseal
 from console.text import N_
 
+if TYPE_CHECKING:
+    from agents.llm.client import Client
+
 KEY = re.compile(r"[!-~]*")
 MODEL_FAULT = ContextVar("model fault", default=False)  # Set by a scenario in which no model answers.
 
 
 class AgentModel:
-    """An agent's model for one turn. Once it fails, the second model answers for the rest of the turn."""
+    """An agent's model for one turn. Once it fails, the second model answers for the rest of the turn.
 
-    def __init__(self, choice: ModelChoice) -> None:
-        self._choice, self._second = choice, second_model(choice)
-        self._model: Model | None = None
+    Its requests count against the budgets of the shop, the agent and the conversation's customer.
+    """
+
+    def __init__(self, choice: Agent | ReaderModel, conversation: Conversation | None = None) -> None:
+        agent = choice if isinstance(choice, Agent) else choice.agent
+        self._payer = Payer(agent.shop, agent, conversation)
+        self._choice: ModelChoice = choice
+        self._second = second_model(choice)
+        self._model: Router | Client | None = None
         self._first_failed = ""
 
     @property
@@ -37,7 +48,7 @@ class AgentModel:
             return isinstance(self._connected(), Router)
         return False
 
-    def _connected(self) -> Model:
+    def _connected(self) -> "Router | Client":
         # If there is a second model, the customer does not wait for retries of the first.
         self._model = self._model or _connect(self._choice, retries=self._second is None)
         return self._model
@@ -48,7 +59,10 @@ class AgentModel:
         try:
             model = self._connected()
             release_connection()
-            answer = model.answer(prompt, deadline)
+            if isinstance(model, Router):
+                answer = model.answer(prompt, deadline)
+            else:
+                answer = model.answer(prompt, deadline, self._payer)
         except (PromptTooLong, PicturesRefused):
             raise
         except ModelError as error:
@@ -131,7 +145,7 @@ def request_timeout() -> float:
     return parse_number("MODEL_TIMEOUT", settings.MODEL_TIMEOUT, ModelError)
 
 
-def _connect(choice: ModelChoice, *, retries: bool) -> Model:
+def _connect(choice: ModelChoice, *, retries: bool) -> "Router | Client":
     if (endpoint := endpoint_of(choice)) is None:
         return Router()
     release_connection()

@@ -4,13 +4,17 @@ import random
 import re
 import time
 from dataclasses import replace
+from decimal import Decimal
 from functools import lru_cache
 
 from pydantic_ai.direct import model_request_sync
+from pydantic_ai.messages import ModelResponse
 from pydantic_ai.settings import ModelSettings
+from pydantic_ai.usage import RequestUsage
 
-from agents.llm import context_window, failures, messages, providers
-from agents.llm.base import Answer, ModelError, PicturesRefused, Prompt, PromptTooLong, ToolMessage
+from agents.llm import context_window, failures, messages, providers, reservations
+from agents.llm.base import Answer, ModelError, PicturesRefused, Prompt, PromptTooLong, ToolMessage, Usage
+from agents.llm.ceilings import Payer
 from agents.llm.failures import Failure
 from agents.llm.providers import MAX_REPLY_BYTES, PROVIDERS, Endpoint
 from console import outbound
@@ -40,12 +44,13 @@ class Client:
         except Exception as error:
             raise failures.explain(error, endpoint).error from None
 
-    def answer(self, prompt: Prompt, deadline: float) -> Answer:
+    def answer(self, prompt: Prompt, deadline: float, payer: Payer | None = None) -> Answer:
+        """Answer by `deadline`, a `time.monotonic()`. Only an admin's own trials have no `payer`."""
         max_tools = PROVIDERS[self.endpoint.provider].max_tools
         left_out = prompt.tools[max_tools:] if max_tools else ()
         prompt = replace(prompt, tools=prompt.tools[:max_tools])
         context_window.check_fits(prompt, size := context_window.context_size(self.endpoint))
-        answer = self._request_with_retries(prompt, deadline)
+        answer = self._request_with_retries(prompt, deadline, payer)
         if self.endpoint.may_be_self_hosted and not answer.refusal:
             context_window.check_fits(prompt, size or context_window.context_size(self.endpoint))
             context_window.check_not_truncated(prompt, answer.usage.input_tokens)
@@ -57,15 +62,14 @@ class Client:
             return replace(answer, warnings=(warning,))
         return answer
 
-    def _request_with_retries(self, prompt: Prompt, deadline: float) -> Answer:
+    def _request_with_retries(self, prompt: Prompt, deadline: float, payer: Payer | None) -> Answer:
         failure, tried = Failure(ModelError(N_("The turn ran out of time before the model could answer."))), 0
-        while (left := deadline - time.monotonic()) > 0:
+        while time.monotonic() < deadline:
             has_cap = self._takes_cap
-            try:
-                answer = self._request(prompt, min(self.endpoint.timeout, left), has_cap)
-                return replace(answer, requests=tried + 1)
-            except Exception as error:  # The SDKs raise all sorts of errors on an unexpected reply.
-                failure = failures.explain(error, self.endpoint)
+            outcome = self._request_within_budget(prompt, deadline, has_cap, payer)
+            if isinstance(outcome, Answer):
+                return replace(outcome, requests=tried + 1)
+            failure = outcome
             if failure.filtered:
                 refusal = N_(f"Its provider’s filter said {failure.filtered}")
                 return Answer(model=self.endpoint.label, refusal=refusal)
@@ -78,6 +82,37 @@ class Client:
                 break
             time.sleep(pause)
         raise failure.error
+
+    def _request_within_budget(
+        self, prompt: Prompt, deadline: float, has_cap: bool, payer: Payer | None
+    ) -> Answer | Failure:
+        """Reserve, send and settle. Every request to a model passes through here, each retry by itself."""
+        most = self._priced(context_window.most_tokens(prompt), MAX_OUTPUT_TOKENS)
+        hold = payer and reservations.reserve(payer, most, is_shared=self.endpoint.trusted, deadline=deadline)
+        timeout = min(self.endpoint.timeout, max(deadline - time.monotonic(), 0))
+        try:
+            outcome: Answer | Failure = (answer := self._request(prompt, timeout, has_cap))
+            used = answer.usage if answer.usage.input_tokens > 0 else self._estimated(prompt, answer)
+        except Exception as error:  # The SDKs raise all sorts of errors on an unexpected reply.
+            outcome = failures.explain(error, self.endpoint)
+            used = most if failures.may_be_billed(error) else Usage(cost=Decimal(0))
+        if hold:
+            hold.settle(used)
+        return outcome
+
+    def _estimated(self, prompt: Prompt, answer: Answer) -> Usage:
+        """Stand in for the counts of a server that gives none."""
+        written = len(f"{answer.text}{answer.calls}".encode()) // 4
+        return self._priced(context_window.likely_tokens(prompt), written)
+
+    def _priced(self, input_tokens: int, output_tokens: int) -> Usage:
+        response = ModelResponse(
+            [],
+            usage=RequestUsage(input_tokens=input_tokens, output_tokens=output_tokens),
+            provider_name=self._model.system,
+            provider_url=self._model.base_url,
+        )
+        return Usage(input_tokens, output_tokens, messages.cost_of(response, self.endpoint))
 
     def _request(self, prompt: Prompt, timeout: float, has_cap: bool) -> Answer:
         settings = ModelSettings(timeout=timeout)

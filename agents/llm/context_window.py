@@ -7,13 +7,15 @@ from contextlib import suppress
 
 import httpx2
 
-from agents.llm.base import AssistantMessage, Prompt, PromptTooLong
+from agents.llm.base import AssistantMessage, Prompt, PromptTooLong, UserMessage
 from agents.llm.providers import PROVIDERS, Endpoint
 from console import outbound
 from console.text import N_
 
 ADVICE = N_("Give it a context of 16,384 tokens or more; on Ollama, set OLLAMA_CONTEXT_LENGTH.")
 ROOM_TO_ANSWER = 512
+FRAMING_TOKENS = 50
+PICTURE_TOKENS = 40_000  # The models with the cheapest tokens count this many for one.
 # No server cuts a prompt shorter than this. Some report less, by leaving out what they had cached.
 SMALLEST_CONTEXT = 2000
 # Tokenizers split text at least this finely before they begin.
@@ -22,7 +24,7 @@ PIECE = re.compile(r"[\W_]?[^\W\d_]+|\d{1,3}|[^\w\s]+")
 
 def check_fits(prompt: Prompt, size: int | None) -> None:
     """Raise if the prompt leaves no room for an answer in a context of that many tokens."""
-    if size and (needed := _likely_tokens(prompt) + ROOM_TO_ANSWER) > size:
+    if size and (needed := likely_tokens(prompt) + ROOM_TO_ANSWER) > size:
         raise PromptTooLong(
             N_(f"The model's context holds {size:,} tokens, and about {needed:,} are needed. {ADVICE}")
         )
@@ -56,9 +58,26 @@ def context_size(endpoint: Endpoint) -> int | None:
     return None
 
 
-def _likely_tokens(prompt: Prompt) -> int:
+def likely_tokens(prompt: Prompt) -> int:
+    return _bytes(prompt) // 4
+
+
+def most_tokens(prompt: Prompt) -> int:
+    """Return an upper bound on the tokens: one for each byte, and an allowance for pictures and framing."""
+    total = _bytes(prompt) + FRAMING_TOKENS * (len(prompt.messages) + len(prompt.tools) + 1)
+    for message in prompt.messages:
+        if isinstance(message, AssistantMessage):
+            total += len(message.state.response) if message.state else 0
+        elif isinstance(message, UserMessage):
+            total += len(message.note.encode()) + PICTURE_TOKENS * len(message.pictures)
+        elif message.picture:
+            total += PICTURE_TOKENS
+    return total
+
+
+def _bytes(prompt: Prompt) -> int:
     schemas = (json.dumps(tool.parameters, ensure_ascii=False) for tool in prompt.tools)
-    return sum(len(text.encode()) for text in (*_texts(prompt), *schemas)) // 4
+    return sum(len(text.encode()) for text in (*_texts(prompt), *schemas))
 
 
 def _fewest_tokens(prompt: Prompt) -> int:

@@ -85,6 +85,15 @@ def explain(error: Exception, endpoint: Endpoint) -> Failure:
     return Failure(ModelError(N_(f"The reply is not in the format of “{label}”. Check the model's address.")))
 
 
+def may_be_billed(error: Exception) -> bool:
+    """Whether a failed request may have been carried out: it was sent, and no refusal came back."""
+    unsent = (outbound.PrivateAddress, httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+    unfit = (exceptions.UserError, exceptions.ModelRequestRejectedError)
+    return not any(
+        _cause(error, kind) for kind in (*unsent, *unfit, exceptions.ModelHTTPError, ErrorInSuccess)
+    )
+
+
 def quote(body: object, endpoint: Endpoint) -> str:
     """Return a provider's message in quotation marks, without the key or any part of it."""
     while isinstance(body, dict) and (

@@ -85,7 +85,7 @@ def to_parameters(prompt: Prompt) -> ModelRequestParameters:
 
 
 def to_answer(response: wire.ModelResponse, endpoint: Endpoint) -> Answer:
-    usage = base.Usage(response.usage.input_tokens, response.usage.output_tokens, _cost(response, endpoint))
+    usage = base.Usage(response.usage.input_tokens, response.usage.output_tokens, cost_of(response, endpoint))
     if response.finish_reason == "content_filter":
         why = N_("It refused, or its provider’s filter stopped it.")
         if said := (response.provider_details or {}).get("refusal"):
@@ -191,7 +191,7 @@ def _arguments(arguments: object) -> dict[str, JsonValue] | str:
     return parsed if isinstance(parsed, dict) else str(arguments)
 
 
-def _cost(response: wire.ModelResponse, endpoint: Endpoint) -> Decimal | None:
+def cost_of(response: wire.ModelResponse, endpoint: Endpoint) -> Decimal | None:
     """Return what the provider says that it charged, or else the list price."""
     if response.usage.cost is not None:
         return Decimal(response.usage.cost)

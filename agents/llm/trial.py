@@ -11,6 +11,7 @@ from pydantic_ai.exceptions import ModelHTTPError
 
 from agents.llm import context_window, failures
 from agents.llm.base import Answer, AssistantMessage, ModelError, Prompt, ToolMessage, ToolSpec, UserMessage
+from agents.llm.ceilings import Payer
 from agents.llm.client import Client
 from agents.llm.providers import MAX_REPLY_BYTES, PROVIDERS, Endpoint
 from console import outbound
@@ -40,12 +41,12 @@ class Trial:
     warnings: list[str]
 
 
-def try_model(endpoint: Endpoint, seconds: float) -> Trial:
+def try_model(endpoint: Endpoint, seconds: float, payer: Payer | None = None) -> Trial:
     """Have the model call a tool and answer from its result. Raises `ModelError` if it cannot."""
     client, began, warnings = Client(endpoint, retries=False), time.monotonic(), []
 
     def ask(prompt: Prompt) -> Answer:
-        answer = client.answer(prompt, began + seconds)
+        answer = client.answer(prompt, began + seconds, payer)
         if answer.refusal:
             raise ModelError(N_(f"The model would not answer. {answer.refusal}"))
         return answer

@@ -2,6 +2,7 @@
 
 from agents.models.agents import Agent, DefaultModel, FallbackModel, ModelChoice, ReaderModel
 from agents.models.approvals import Approval, Grant
+from agents.models.budgets import Ceiling, Reservation, Spend
 from agents.models.channels import Delivery, ErasureRequest, Link, SeenEvent
 from agents.models.citations import CitationScan, CitedRecord
 from agents.models.connections import Connection, Guess, Ownership, UnknownOutcome
@@ -33,6 +34,7 @@ __all__ = [
     "Agent",
     "Approval",
     "Call",
+    "Ceiling",
     "Channel",
     "Checkout",
     "CitationScan",
@@ -68,6 +70,7 @@ __all__ = [
     "Reminder",
     "Reply",
     "ReportSubscription",
+    "Reservation",
     "Return",
     "RunResult",
     "Sale",
@@ -77,6 +80,7 @@ __all__ = [
     "Skill",
     "SkillFile",
     "SkillSwitch",
+    "Spend",
     "Step",
     "StockCount",
     "StockMove",

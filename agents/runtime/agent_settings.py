@@ -5,11 +5,12 @@ from dataclasses import asdict, dataclass, field
 from django.conf import settings
 from django.db import transaction
 
+from agents.llm import ceilings
 from agents.llm.choice import model_label
 from agents.models import Agent, Container, DefaultModel, FallbackModel, ModelChoice, ReaderModel, policies
+from agents.models.budgets import Scope
 from agents.policy.presets import CUSTOMER_SERVICE, Preset
-from agents.runtime import model_session
-from console import live, problems
+from console import live
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
@@ -86,7 +87,7 @@ def update_agent(actor: Actor, agent: Agent, revision: int, profile: Profile, ke
     if not (after or key):
         return
     if "daily_tokens" in after:
-        problems.resolve(agent.shop, model_session.token_cap_problem_key(agent))
+        ceilings.reset_alerts(agent.shop, Scope.AGENT_TOKENS, agent)
     agent.revision += 1
     _save(agent, profile, key)
     summary = N_(f"changed the agent {agent.slug}: {', '.join([*after, *['model_key'] * bool(key)])}")

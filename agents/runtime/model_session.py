@@ -1,20 +1,16 @@
-"""Asks the model for a turn's steps, within the limits on steps, time, history and daily tokens."""
+"""Asks the model for a turn's steps, within the limits on steps, time and history."""
 
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from django.db.models import F, Sum
-from django.urls import reverse
-
 from agents.llm.base import Answer, ModelError, Prompt, PromptTooLong
 from agents.llm.choice import AgentModel, reader_model, request_timeout
-from agents.models import Agent, Step, Turn
+from agents.models import Step, Turn
 from agents.runtime import prompt_notes, prompts
 from agents.runtime.attachments import ShownPhotos
 from agents.runtime.briefing import Briefing
 from agents.runtime.turn_input import TurnInput
-from console import problems
 from console.text import N_
 
 MAX_STEPS = 8
@@ -31,8 +27,10 @@ class ModelSession:
         self.photos = ShownPhotos(turn, self.earlier)
         self._history = prompts.history_of(self.earlier, steps, self.photos)
         agent = turn.conversation.agent
-        self._model = AgentModel(agent)
-        self._reader = AgentModel(reader) if (reader := reader_model(agent)) else self._model
+        self._model = AgentModel(agent, turn.conversation)
+        self._reader = (
+            AgentModel(reader, turn.conversation) if (reader := reader_model(agent)) else self._model
+        )
         self._seconds_left = request_timeout() * TIMEOUTS_PER_TURN
         self._retries = 0  # Those that the last answer took.
         self._warnings: tuple[str, ...] = ()
@@ -94,30 +92,3 @@ def _check_progress(steps: Sequence[Step], retries: int) -> None:
         raise ModelError(N_(f"{why} If this lasts, choose another."))
     if len(steps) == MAX_STEPS:
         raise ModelError(N_(f"The model had not answered in words after {MAX_STEPS} steps."))
-
-
-def is_over_token_cap(agent: Agent) -> bool:
-    """Whether an agent has used its daily tokens. The Overview shows a problem for as long as it has.
-
-    It is checked before each request, so turns that run at once can pass the cap by one request each.
-    """
-    if agent.daily_tokens is None:
-        return False
-    shop = agent.shop
-    today = Step.objects.filter(turn__conversation__agent=agent, turn__received_at__gte=shop.start_of())
-    used = today.aggregate(used=Sum(F("input_tokens") + F("output_tokens"), default=0))["used"]
-    if used < agent.daily_tokens:
-        problems.resolve(shop, token_cap_problem_key(agent))
-        return False
-    problems.report(
-        shop,
-        token_cap_problem_key(agent),
-        N_(f"{agent.name} reached its daily cap of {agent.daily_tokens:,} tokens"),
-        N_("It gives a holding reply until the shop’s midnight, or until an operator raises the cap."),
-        reverse("agent", args=[shop.slug, agent.slug]),
-    )
-    return True
-
-
-def token_cap_problem_key(agent: Agent) -> str:
-    return f"agent-{agent.pk}-tokens"

@@ -40,6 +40,7 @@ class Apology:
 
     notice: Notice
     cause: str = ""  # For staff.
+    offers_person: bool = False
 
 
 @dataclass(frozen=True)

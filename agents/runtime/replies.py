@@ -101,9 +101,11 @@ def _paragraphs(turn: Turn, outcome: ComposedOutcome, open_approvals: Sequence[A
         case SystemReply(steps):
             lines = _own_lines(turn, _voice(turn))
             return [*lines.before, *_words_beside_waiting_calls(steps), *lines.after]
-        case Apology(notice):
+        case Apology(notice, _, offers_person):
             voice = _voice(turn)
-            return [*_without_lone_failure(_own_lines(turn, voice).all, voice), notice.say(voice)]
+            notices = [notice, _way_to_a_person(turn, open_approvals)] if offers_person else [notice]
+            facts = _without_lone_failure(_own_lines(turn, voice).all, voice)
+            return [*facts, *(each.say(voice) for each in notices)]
         case NothingToRead():
             is_for_a_person = any(each.hash or each.kind is AttachmentKind.FILE for each in turn.attachments)
             return [_way_to_a_person(turn, open_approvals).say(_voice(turn))] if is_for_a_person else []

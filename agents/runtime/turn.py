@@ -13,8 +13,10 @@ the model goes on from its result.
 
 from agents.base.notices import Notice
 from agents.grounding.cases import FindingKind
-from agents.llm.base import ROUTER, ModelError, PicturesRefused
+from agents.llm.base import ROUTER, Answer, ModelError, OverBudget, PicturesRefused, ToolCall
 from agents.models import Approval, Intervention, Step, Turn
+from agents.models.voices import voice_of
+from agents.policy.consent import read_consent
 from agents.runtime import (
     amendments,
     approvals,
@@ -30,7 +32,7 @@ from agents.runtime import (
     reminders,
 )
 from agents.runtime.lease import Lease, acquire
-from agents.runtime.model_session import ModelSession, is_over_token_cap
+from agents.runtime.model_session import ModelSession
 from agents.runtime.outcomes import (
     AlreadySigned,
     Announcement,
@@ -115,7 +117,11 @@ def _run(lease: Lease, turn: Turn, is_given_up: bool) -> Outcome | None:
     request = input_for(turn, decisions, open_approvals)
     if request is None:  # The customer said no, or too late, and Keepword's own line says so.
         return SystemReply()
-    return _converse(lease, turn, request, steps)
+    session = ModelSession(turn, request, steps)
+    try:
+        return _converse(lease, turn, session, steps)
+    except OverBudget as refusal:
+        return _at_ceiling(lease, turn, session, steps, refusal)
 
 
 def _apply_message(turn: Turn) -> list[Approval]:
@@ -132,9 +138,9 @@ def _apply_message(turn: Turn) -> list[Approval]:
     return open_approvals
 
 
-def _converse(lease: Lease, turn: Turn, request: TurnInput, steps: list[Step]) -> Outcome:
+def _converse(lease: Lease, turn: Turn, session: ModelSession, steps: list[Step]) -> Outcome:
     """Ask the model and run its calls, until it has a reply that the guard accepts or a call has to wait."""
-    agent, session = turn.conversation.agent, ModelSession(turn, request, steps)
+    agent, request = turn.conversation.agent, session.request
     first_number = len(steps)
 
     def without_model(notice: Notice, cause: str = "") -> Outcome:
@@ -149,8 +155,6 @@ def _converse(lease: Lease, turn: Turn, request: TurnInput, steps: list[Step]) -
             return without_model(Notice.PAUSED)
         if turn.is_wordless and not (steps or session.photos.has_own):
             return NothingToRead()
-        if is_over_token_cap(agent):
-            return without_model(Notice.TOKEN_CAP)
         try:
             answer = session.ask(steps)
         except PicturesRefused:
@@ -173,6 +177,24 @@ def _converse(lease: Lease, turn: Turn, request: TurnInput, steps: list[Step]) -
             return without_model(Notice.REFUSED, N_(f"The model would not answer. {answer.refusal}"))
         steps.append(step)
         _process_calls(lease, step)
+
+
+def _at_ceiling(
+    lease: Lease, turn: Turn, session: ModelSession, steps: list[Step], refusal: OverBudget
+) -> Outcome:
+    """End a turn that no budget has room for: offer a person, or hand off if the message accepts one."""
+    conversation = turn.conversation
+    if _system_reply_is_enough(session.request, steps):
+        return SystemReply()  # Without the model's words, which the guard may not have read.
+    is_offered = session.earlier and Notice.OFFER_PERSON.is_in(session.earlier[-1].reply.text, at_end=True)
+    if is_offered and not steps and read_consent(turn.text, "", voice_of(conversation, turn).language):
+        with lease.fenced():
+            step = store_step(turn, 0, Answer(calls=(ToolCall("handoff", "transfer_to_human", {}),)))
+        _process_calls(lease, step)
+        if conversation.handed_off_at or step.awaits_approval:
+            return SystemReply()
+    notice, cause = (Notice.TROUBLE, str(refusal)) if refusal.is_passing else (Notice.OVER_BUDGET, "")
+    return Apology(notice, cause, offers_person=not conversation.handed_off_at)
 
 
 def _check_step(lease: Lease, session: ModelSession, steps: list[Step]) -> Outcome | None:

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy, pgettext
 
 from agents.base.attachments import AttachmentKind, AttachmentProblem, AttachmentRecord
 from agents.base.results import NO_EFFECT, Result
+from agents.llm import ceilings
 from agents.llm.base import ROUTER
 from agents.llm.choice import model_label
 from agents.models import (
@@ -28,6 +29,7 @@ from agents.models import (
     Turn,
     UnknownOutcome,
 )
+from agents.models.budgets import Scope
 from agents.models.containers import FRESH_FOR
 from agents.policy.decisions import MODE_LABELS
 from agents.policy.rules import Mode
@@ -147,6 +149,11 @@ def _usage(steps: list[Step]) -> str:
     places = 2 if cost >= 1 else 4 if cost >= Decimal("0.001") else 6  # One request may cost very little.
     price = f"${cost:,.{places}f}"
     return " · ".join([tokens, _("at least %(price)s") % {"price": price} if None in costs else price])
+
+
+@register.simple_tag
+def tokens_today(agent: Agent) -> ceilings.Standing:
+    return ceilings.standings(agent.shop)[Scope.AGENT_TOKENS, agent.pk]
 
 
 @register.simple_tag

@@ -96,7 +96,7 @@ def _check_type(media_type: str) -> None:
 
 def _ask(context: Context, question: UserMessage) -> Answer:
     """Ask the agent's model, and add the tokens and cost to the step that made the call."""
-    model = AgentModel(context.conversation.agent)
+    model = AgentModel(context.conversation.agent, context.conversation)
     try:
         answer = model.answer(Prompt(INSTRUCTIONS, (question,), ()), time.monotonic() + request_timeout())
     except PicturesRefused:

@@ -148,7 +148,7 @@ class ProfileForm(ModelForm):
         min_value=1,
         max_value=10**12,
         help_text=gettext_lazy(
-            "Past it, the agent gives a holding reply until midnight. Leave it empty for no cap."
+            "Past it, customers are offered a person until midnight. Leave it empty for no cap."
         ),
     )
 

@@ -10,7 +10,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from agents.llm.base import ModelError
+from agents.llm.base import ModelError, OverBudget
+from agents.llm.ceilings import Payer
 from agents.llm.choice import endpoint_of, model_label, reader_model, second_model
 from agents.llm.providers import PROVIDERS
 from agents.models import Agent, DefaultModel, FallbackModel, ModelChoice, ReaderModel
@@ -84,22 +85,23 @@ def check_model(request: UserRequest, stored: ModelChoice) -> HttpResponse:
         found: dict[str, object] = {"error": " ".join(localize(each[0]) for each in form.errors.values())}
     else:
         form.typed_model.apply_to(choice := copy(stored))
+        shop = getattr(request, "shop", None)
         is_test = form.needs_name or choice.provider not in PROVIDERS
         try:
-            found = _test_model(choice) if is_test else _list_models(choice)
-        except ModelError as error:
+            found = _test_model(choice, shop and Payer(shop)) if is_test else _list_models(choice)
+        except (ModelError, OverBudget) as error:
             found = {"error": localize(error)}
     return render(request, "agents/model/check_result.html", found)
 
 
-def _test_model(choice: ModelChoice) -> dict[str, object]:
+def _test_model(choice: ModelChoice, payer: Payer | None) -> dict[str, object]:
     from agents.llm.trial import try_model
 
     label, endpoint = model_label(choice), endpoint_of(choice)
     if endpoint is None:
         raise ModelError(N_("The built-in router asks no model, so there is nothing to test."))
     release_connection()
-    return {"label": label, "trial": try_model(endpoint, 2 * endpoint.timeout)}
+    return {"label": label, "trial": try_model(endpoint, 2 * endpoint.timeout, payer)}
 
 
 def _list_models(choice: ModelChoice) -> dict[str, object]:

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.connectors import health
+from agents.llm import ceilings
 from agents.models import (
     Approval,
     Call,
@@ -85,6 +86,7 @@ def erase(actor: Actor, customer: Principal) -> ErasureCounts:
         _blank_turns(conversation, turns)
     for theirs in (Memory.objects.filter(pk__in=found.memories), customer.ownerships, customer.guesses):
         theirs.all().delete()
+    ceilings.forget(customer)
     _forget_payment_notes(customer, found)
     _forget_proofs(customer, found)
     channel = customer.handle.partition(":")[0]

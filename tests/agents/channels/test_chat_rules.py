@@ -3,13 +3,13 @@
 from datetime import timedelta
 
 import pytest
-from django.db.models import F
 from django.utils import timezone
 
 from agents.models import Agent, Turn
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.runtime import inbox
 from agents.runtime.turn import answer_waiting
+from agents.tasks import tidy_budgets
 from tests.servers.models import Say, call
 
 
@@ -65,6 +65,7 @@ def test_past_its_daily_cap_an_agent_holds_until_the_next_day(say, model, shop):
 
     assert say("Hi").reply == "Hello."
     assert say("Shop ơi, còn hàng không?").reply.startswith("Xin lỗi, hôm nay")
-    assert "daily cap of 100 tokens" in shop.problems.get().title
-    Turn.objects.update(received_at=F("received_at") - timedelta(days=1))
-    assert (say("Hi").reply, shop.problems.count()) == ("Good morning.", 0)
+    assert "daily cap on tokens of the agent support (100) is used up" in shop.problems.get().title
+    shop.spends.update(period=shop.start_of().date() - timedelta(days=40))
+    tidy_budgets()
+    assert (shop.problems.count(), say("Hi").reply) == (0, "Good morning.")
