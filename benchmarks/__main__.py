@@ -14,6 +14,7 @@ BENCHMARKS = {
     "browse": None,
     "reports": None,
     "products": None,
+    "scenarios": None,
     "search": "retrieval",
 }
 

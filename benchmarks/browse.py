@@ -8,16 +8,12 @@ take turns at each request, so that other load on the machine hits both alike.
 
 import argparse
 import multiprocessing
-import os
 import statistics
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from unittest.mock import patch
 
-import django
+from benchmarks.installation import temporary_installation
 
 ROUNDS = 9
 
@@ -61,7 +57,7 @@ def _ask(server: Connection, case: str) -> tuple[float, int, int]:
 
 
 def _serve(size: int, asker: Connection) -> None:
-    with temporary_database():
+    with temporary_installation():
         from django.db import connection
         from django.test import Client
         from django.test.utils import CaptureQueriesContext
@@ -88,30 +84,6 @@ def _serve(size: int, asker: Connection) -> None:
                 raise RuntimeError(f"{address} answered {response.status_code}")
             rows = response.content.count(b'class="row-link') + response.content.count(b'<li id="receipt-')
             asker.send((milliseconds, rows, len(queries)))
-
-
-@contextmanager
-def temporary_database() -> Iterator[None]:
-    with tempfile.TemporaryDirectory(prefix="keepword-benchmark-") as home:
-        os.environ.update(
-            KEEPWORD_HOME=home, KEEPWORD_DATABASE_URL="", DJANGO_SETTINGS_MODULE="console.settings"
-        )
-        django.setup()
-        from django.conf import settings
-        from django.core.management import call_command
-        from django.db import connection
-
-        from console.embedded import postgres, programs
-        from console.embedded.locks import lock_home
-        from console.embedded.supervisor import Supervisor
-
-        with lock_home(settings.HOME), Supervisor(settings.HOME.logs, print) as supervisor:
-            programs.install(supervisor)
-            postgres.start(supervisor, settings.HOME, durable=False)
-            call_command("migrate", verbosity=0, skip_checks=True)
-            yield
-            connection.close()
-            connection.close_pool()
 
 
 if __name__ == "__main__":

@@ -3,9 +3,7 @@
 python -m benchmarks.products
 """
 
-import os
 import random
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -15,9 +13,9 @@ from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
-import django
 import psutil
 
+from benchmarks.installation import temporary_installation
 from knowledge.layouts.entries import Entry, Kind, Variant
 
 VARIANTS = 50_000
@@ -41,32 +39,12 @@ SEARCHES: tuple[dict[str, object], ...] = (
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory(prefix="keepword-benchmark-") as home:
-        os.environ.update(
-            KEEPWORD_HOME=home, KEEPWORD_DATABASE_URL="", DJANGO_SETTINGS_MODULE="console.settings"
-        )
-        django.setup()
-        _run()
+    with temporary_installation():
+        from knowledge import embedding
 
-
-def _run() -> None:
-    from django.conf import settings
-    from django.core.management import call_command
-    from django.db import connection
-
-    from console.embedded import postgres, programs
-    from console.embedded.locks import lock_home
-    from console.embedded.supervisor import Supervisor
-    from knowledge import embedding
-
-    embedding.prepare()
-    with lock_home(settings.HOME), Supervisor(settings.HOME.logs, print) as supervisor:
-        programs.install(supervisor)
-        postgres.start(supervisor, settings.HOME, durable=False)
-        call_command("migrate", verbosity=0, skip_checks=True)
+        embedding.prepare()
         for each in (5, 1):
             _report(each)
-        connection.close()
 
 
 def _report(variants_each: int) -> None:

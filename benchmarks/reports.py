@@ -15,7 +15,7 @@ from functools import partial
 
 import psutil
 
-from benchmarks.browse import temporary_database
+from benchmarks.installation import temporary_installation
 
 ROUNDS = 5
 # The least that a report without summary rows would do: four of its figures, by day.
@@ -31,7 +31,7 @@ def main() -> None:
     parser.add_argument("messages", nargs="?", type=int, default=1_000_000)
     if (size := parser.parse_args().messages) < 1_000:
         parser.error("give at least 1000 messages")
-    with temporary_database():
+    with temporary_installation():
         _run(size)
 
 

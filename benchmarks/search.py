@@ -8,12 +8,10 @@ lines are {"query": "...", "relevant": ["id", ...]}. `answers` reads the sample 
 """
 
 import argparse
-import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import django
+from benchmarks.installation import temporary_installation
 
 PARTS = ("growth", "quality", "mixed", "answers", "speed")  # Growth reads the peak memory, so it goes first.
 
@@ -28,25 +26,16 @@ def main() -> None:
         parser.error(f"{arguments.folder} has no folder with a corpus.csv")
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
-    with tempfile.TemporaryDirectory(prefix="keepword-benchmark-") as home:
-        os.environ.update(
-            KEEPWORD_HOME=home, KEEPWORD_DATABASE_URL="", DJANGO_SETTINGS_MODULE="console.settings"
-        )
-        django.setup()
+    with temporary_installation():
         _run(corpora, arguments.parts or PARTS)
 
 
 def _run(corpora: list[Path], parts: list[str]) -> None:
     from django.conf import settings
-    from django.core.management import call_command
-    from django.db import connection
 
     from benchmarks import search_answers, search_quality, search_speed
     from benchmarks.search_documents import as_document, read_policies
     from benchmarks.search_sets import read_set
-    from console.embedded import postgres, programs
-    from console.embedded.locks import lock_home
-    from console.embedded.supervisor import Supervisor
     from knowledge import embedding
 
     sets = [read_set(corpus) for corpus in corpora]
@@ -60,15 +49,9 @@ def _run(corpora: list[Path], parts: list[str]) -> None:
         "speed": lambda: search_speed.latency(sets),
     }
     embedding.prepare()
-    with lock_home(settings.HOME), Supervisor(settings.HOME.logs, print) as supervisor:
-        programs.install(supervisor)
-        postgres.start(supervisor, settings.HOME, durable=False)
-        call_command("migrate", verbosity=0, skip_checks=True)
-        print(f"Embedder: {settings.EMBEDDER}")
-        for part in parts:
-            reports[part]()
-        connection.close()
-        connection.close_pool()
+    print(f"Embedder: {settings.EMBEDDER}")
+    for part in parts:
+        reports[part]()
 
 
 if __name__ == "__main__":

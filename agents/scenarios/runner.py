@@ -39,6 +39,7 @@ def run(
     *,
     repeat: int = 1,
     change: Callable[[Agent], None] = lambda agent: None,
+    stops_at_failure: bool = False,
 ) -> list[ScenarioResult]:
     """Run each scenario `repeat` times. `change` edits the copy before each trial, to try out a draft.
 
@@ -54,7 +55,7 @@ def run(
             return Agent.objects.select_related("shop").get()
 
         for scenario in scenarios:
-            rehearsals = [_Rehearsal(scenario) for _ in range(repeat)]
+            rehearsals = [_Rehearsal(scenario, stops_at_failure) for _ in range(repeat)]
             trials = [each.run(fresh()) for each in rehearsals]
             is_vacuous = rehearsals[0].passes_in_silence
             results.append(ScenarioResult(name=scenario.name, trials=trials, passes_in_silence=is_vacuous))
@@ -85,8 +86,9 @@ def unmet(expect: Expectation, reply: str, calls: Sequence[CallMade]) -> Iterato
 class _Rehearsal:
     """One trial of a scenario."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, stops_at_failure: bool) -> None:
         self.scenario, self.stand_ins = scenario, StandIns(scenario)
+        self.stops_at_failure = stops_at_failure
         self.exchanges: list[Exchange] = []
         self.seconds, self.passes_in_silence = 0.0, False
 
@@ -119,6 +121,8 @@ class _Rehearsal:
         self.passes_in_silence = not (in_silence or [*state.differences(conversation, scenario.end, [])])
         for turn in scenario.turns:
             self._take_turn(conversation, turn)
+            if self.stops_at_failure and self.exchanges[-1].failures:
+                return []
         for _ in range(scenario.customer.max_turns if scenario.customer else 0):
             assert scenario.customer
             if (text := customer.next_message(agent, scenario.customer.goal, self.exchanges)) is None:

@@ -1,5 +1,6 @@
 """Sets up a scenario's starting state in a shop's copy, and compares the state at its end."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from uuid import uuid4
@@ -19,6 +20,9 @@ from console.changes import SYSTEM
 from console.models import Shop
 from console.text import normalized
 from knowledge.models import Record
+
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[,\u00a0\u202f](?=\d)")
+_BEFORE_THOUSANDS = re.compile(r"(?<=\d)\.(?=\d{3}(?!\d))")
 
 
 def conversation_of(agent: Agent, customer: str) -> Conversation:
@@ -58,12 +62,14 @@ def differences(conversation: Conversation, end: End, replies: Sequence[str]) ->
 
 
 def contains(text: str, phrase: str) -> bool:
-    """Whether a text holds a phrase, whatever their case and kinds of space or apostrophe."""
+    """Whether a text holds a phrase, whatever their case, spaces, apostrophes and marks in numbers."""
 
     def plain(words: str) -> str:
-        return " ".join(normalized("NFC", words).casefold().replace("’", "'").split())
+        words = _BETWEEN_DIGITS.sub(".", normalized("NFC", words))
+        return " ".join(words.casefold().replace("’", "'").split())
 
-    return plain(phrase) in plain(text)
+    text, phrase = plain(text), plain(phrase)
+    return phrase in text or _BEFORE_THOUSANDS.sub("", phrase) in _BEFORE_THOUSANDS.sub("", text)
 
 
 def _order_differences(order: Order, expected: ExpectedOrder) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Whole conversations through the real turn, gate and guard. Both sides of each are model-written.
 
-Each folder is a shop: its catalogue, its policies, and TOML files with one table for each conversation.
+Each folder is for a shop of `agents.scenarios.retail`, and has TOML files of a table per conversation.
 
     [name]
     orders = ["1001 placed: 2 × Camp Mug"]  # The final state, with `handoffs` and `memories`.
@@ -17,7 +17,6 @@ Each folder is a shop: its catalogue, its policies, and TOML files with one tabl
 import re
 import tomllib
 from collections import Counter
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from uuid import uuid4
@@ -26,18 +25,12 @@ import pytest
 
 from agents.base.results import CallStatus
 from agents.models import Approval, Call, Channel, Intervention, Memory, Turn
-from agents.policy.presets import CUSTOMER_SERVICE, Preset
-from agents.policy.rules import Limit, Rules
 from agents.runtime import approvals, handoffs, inbox, reminders
-from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
-from agents.store.terms import save_terms
-from console import installation
-from console.changes import SYSTEM, Actor
+from agents.scenarios.retail import open_shop
+from console.changes import Actor
 from tests.agents.conftest import model  # noqa: F401
 from tests.agents.tools.reminders.conftest import clock  # noqa: F401
-from tests.catalogues import publish
-from tests.conftest import NO_TERMS
 from tests.servers.models import Say
 
 HERE = Path(__file__).parent
@@ -46,47 +39,10 @@ OPENING = datetime.fromisoformat("2026-06-02T10:15")  # A Tuesday.
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 
 
-@dataclass(frozen=True)
-class ShopSettings:
-    name: str
-    assistant: str
-    time_zone: str
-    staff_approve_above: int
-    language: str = "en"
-    calls_itself: str = ""
-    calls_customer: str = ""
-
-
-SHOPS = {
-    "clothes": ShopSettings("Tiệm Mây", "Mây", "Asia/Ho_Chi_Minh", 3_000_000, "vi", "em", "chị"),
-    "outdoor": ShopSettings("Alder Outfitters", "Robin", "America/Los_Angeles", 500),
-}
-
-
 def conversations():
     for path in sorted(HERE.glob("*/*.toml")):
         for name, script in tomllib.loads(path.read_text(encoding="utf-8")).items():
             yield pytest.param(path.parent.name, script, id=f"{path.parent.name}-{name}")
-
-
-def open_shop(folder):
-    """Create a shop that delivers, and its agent: customer service, with reminders and a limit on orders."""
-    settings = SHOPS[folder]
-    shop = installation.create_shop(SYSTEM, folder, settings.name, settings.time_zone)
-    shop.language = settings.language
-    shop.calls_itself, shop.calls_customer = settings.calls_itself, settings.calls_customer
-    shop.save()
-    save_terms(SYSTEM, shop, NO_TERMS.model_copy(update={"needs": ("phone", "address")}))
-    for path in sorted((HERE / folder).glob("*.csv")):
-        publish(shop, path.read_bytes(), path.name)
-    rules = CUSTOMER_SERVICE.rules.model_dump()
-    limit = Limit(
-        argument="total", comparison="above", value=str(settings.staff_approve_above), then="ask_staff"
-    )
-    rules["tools"]["create_order"]["limits"] = [limit]
-    rules["deny"] = [entry for entry in rules["deny"] if entry != "cron"]
-    preset = Preset(CUSTOMER_SERVICE.label, "", Rules(**rules))
-    return create_agent(SYSTEM, shop, "assistant", Profile(name=settings.assistant), preset=preset)
 
 
 class Visit:
