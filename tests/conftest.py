@@ -3,6 +3,7 @@ import pytest
 from django.test import Client
 
 from agents.models import Store
+from agents.scenarios import drawing
 from agents.store.terms import Terms, save_terms
 from console import installation, members
 from console.changes import SYSTEM
@@ -18,6 +19,13 @@ hypothesis.settings.load_profile("seeded")
 
 PASSWORD = "a long enough phrase"
 NO_TERMS = Terms(needs=(), checks_details=False, shipping=(), ways_to_pay=(), return_days=0)
+
+
+@pytest.fixture(autouse=True)
+def _only_a_tests_own_scenarios(request, monkeypatch):
+    """Leave the starting suite out of an agent's scenarios, unless the test is marked `starting_suite`."""
+    if not request.node.get_closest_marker("starting_suite"):
+        monkeypatch.setattr(drawing, "draw", lambda agent: {})
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ from agents.models.policies import PolicyVersion
 from agents.models.ratings import Rating
 from agents.models.reminders import Reminder
 from agents.models.reports import CountedConversation, Incident, ReportSubscription, Sale, Visit
-from agents.models.scenarios import RunResult, StoredScenario, SuiteRun
+from agents.models.scenarios import DrawnScenario, RunResult, StoredScenario, SuiteRun
 from agents.models.skills import Skill, SkillFile, SkillSwitch
 from agents.models.turns import Call, Intervention, Photo, Reply, Step, Turn
 
@@ -45,6 +45,7 @@ __all__ = [
     "CountedConversation",
     "DefaultModel",
     "Delivery",
+    "DrawnScenario",
     "ErasureRequest",
     "FallbackModel",
     "Grant",

@@ -71,3 +71,21 @@ class RunResult(models.Model):
 
     class Meta:
         ordering = ["id"]
+
+
+class DrawnScenario(models.Model):
+    """A scenario of an agent's starting suite, as it was last drawn from the shop's catalogue and rules."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="drawn_scenarios")
+    kind = models.CharField(max_length=40)
+    definition = models.JSONField()
+    # None once an operator has deleted it.
+    stored = models.OneToOneField(StoredScenario, models.SET_NULL, null=True, related_name="drawn")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "kind"], name="one_drawn_scenario_per_kind")]
+
+    @property
+    def is_untouched(self) -> bool:
+        stored = self.stored
+        return stored is not None and (stored.agent_id, stored.definition) == (self.agent_id, self.definition)

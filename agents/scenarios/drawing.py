@@ -200,8 +200,8 @@ def _phone(country: str) -> str:
 
     example = phonenumbers.example_number_for_type(country, phonenumbers.PhoneNumberType.MOBILE)
     if example is None:
-        return "+1 201 555 0123"
-    return phonenumbers.format_number(example, phonenumbers.PhoneNumberFormat.NATIONAL)
+        return "+12015550123"
+    return phonenumbers.format_number(example, phonenumbers.PhoneNumberFormat.E164)
 
 
 def _address(street: str, terms: Terms) -> str:

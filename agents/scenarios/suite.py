@@ -8,8 +8,8 @@ from django.db.models import Max, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
-from agents.models import Agent, RunResult, StoredScenario, SuiteRun
-from agents.scenarios import background
+from agents.models import Agent, DrawnScenario, RunResult, StoredScenario, SuiteRun
+from agents.scenarios import background, drawing
 from agents.scenarios.results import ScenarioResult
 from agents.scenarios.runner import MAX_REPEATS
 from agents.scenarios.schema import MAX_SCENARIOS, Scenario
@@ -27,6 +27,34 @@ KEPT_RUNS = 30  # Of one agent, besides those that hold a scenario's last result
 def scenarios_of(agent: Agent) -> QuerySet[StoredScenario]:
     """Return an agent's suite: its own scenarios, and those of its whole shop."""
     return StoredScenario.objects.filter(Q(agent=agent) | Q(agent=None), shop=agent.shop_id)
+
+
+@transaction.atomic
+def redraw(agent: Agent) -> None:
+    """Bring an agent's starting suite up to date with its shop. Call it before the suite is shown or run.
+
+    A scenario that an operator has edited or deleted is left alone. Nobody acts, so there is no receipt.
+    """
+    fresh = drawing.draw(agent)
+    _lock(agent.shop)
+    earlier = {each.kind: each for each in agent.drawn_scenarios.select_related("stored")}
+    for kind, drawn in earlier.items():
+        if drawn.stored and drawn.is_untouched and kind not in fresh:
+            drawn.stored.results.all().delete()
+            drawn.stored.delete()
+            DrawnScenario.objects.filter(pk=drawn.pk).delete()
+    for kind, scenario in fresh.items():
+        drawn, written = earlier.get(kind) or DrawnScenario(agent=agent, kind=kind), scenario.as_written()
+        if drawn.pk and (drawn.definition == written or not drawn.is_untouched):
+            continue
+        stored = drawn.stored or StoredScenario(shop=agent.shop, agent=agent)
+        is_name_taken = scenarios_of(agent).exclude(pk=stored.pk).filter(name=scenario.name).exists()
+        if is_name_taken or (not stored.pk and agent.shop.scenarios.count() >= MAX_SCENARIOS):
+            continue
+        stored.name, stored.definition = scenario.name, written
+        stored.save()
+        drawn.stored, drawn.definition = stored, written
+        drawn.save()
 
 
 def results_of(run: SuiteRun) -> list[ScenarioResult]:
@@ -96,6 +124,7 @@ def start(
 
     `background.draft_hooks` apply a `draft` to the copy before each trial.
     """
+    redraw(agent)
     _lock(agent.shop)
     suite = scenarios_of(agent)
     chosen = [*(suite if scenarios is None else suite.filter(pk__in=[each.pk for each in scenarios]))]
