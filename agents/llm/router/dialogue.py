@@ -15,7 +15,7 @@ from agents.llm.router.order_changes import amend
 from agents.llm.router.order_matching import OrderDescription
 from agents.llm.router.phrases import Reply
 from agents.llm.router.products import Subject, best_matches, products_in
-from agents.llm.router.quantities import bare_number
+from agents.llm.router.quantities import bare_number, take_opening_count
 from agents.llm.router.questions import Answerer
 from agents.llm.router.text import without
 from agents.store.reports import Problem
@@ -203,8 +203,10 @@ class Dialogue:
         is_plain = parsed.intent in (Intent.QUESTION, Intent.DETAILS) and not self._is_asking()
         if not (state.has_one_to_order and is_plain and "create_order" in self.tools.confirmed):
             return None
-        details, _ = take_details(parsed.text, parsed.lexicon, asked=DETAILS)
+        count, text = take_opening_count(parsed.text, parsed.lexicon)
+        details, _ = take_details(text, parsed.lexicon, asked=DETAILS)
         item: Arguments = {"product": state.focus[0].product.title, "variant": state.focus[0].variant}
+        item |= {"quantity": count} if count else {}
         return self._place([item], details) if details.keys() >= {"phone", "address"} else None
 
     def _order_by_pointing(self) -> str | None:

@@ -39,6 +39,15 @@ def take_quantity(text: str, lexicon: Lexicon, names_hidden: str = "") -> Quanti
     return Quantity(1 if is_one else None, text)
 
 
+def take_opening_count(text: str, lexicon: Lexicon) -> tuple[int | None, str]:
+    """Return the count that opens "2 please, 12 High Street", and the rest. Bare digits may be a house's."""
+    first, *rest = re.split(r"[,.;]\s|\n", text, maxsplit=1)
+    quantity = take_quantity(first, lexicon)
+    is_count = quantity.is_number and not first.isdigit() and lexicon.says_nothing(quantity.rest)
+    is_a_name = first.istitle() and first.isalpha()  # Ba and Năm are also numbers.
+    return (quantity.count, "".join(rest)) if is_count and not is_a_name else (None, text)
+
+
 def place_in_list(text: str, length: int, lexicon: Lexicon) -> tuple[int, str] | None:
     """Return the position that "the second one" means, and the other words."""
     for ordinal, place in lexicon.ordinals.items():
