@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("agents", "0025_reports"),
+        ("agents", "0027_spending_so_far"),
     ]
 
     operations = [
