@@ -1,6 +1,6 @@
 """The URLs of the agents app's pages, under a shop's prefix."""
 
-from django.urls import path
+from django.urls import include, path
 
 from agents.views import (
     agents,
@@ -27,6 +27,22 @@ from agents.views import (
 )
 from agents.views.inbox import listing, requests, saved_replies, thread
 from agents.views.policy import editor, layers, publishing
+from agents.views.scenarios import editor as scenario_editor
+from agents.views.scenarios import listing as scenarios
+from agents.views.scenarios import runs
+
+scenario_patterns = [
+    path("", scenarios.scenario_list, name="scenarios"),
+    path("import", scenarios.upload, name="scenarios-upload"),
+    path("download", scenarios.download, name="scenarios-download"),
+    path("new/", scenario_editor.edit, name="new-scenario"),
+    path("<int:scenario>/", scenario_editor.edit, name="scenario"),
+    path("<int:scenario>/delete", scenario_editor.delete, name="scenario-delete"),
+    path("runs/start", runs.start, name="scenarios-start"),
+    path("runs/<int:run>/", runs.run_detail, name="scenario-run"),
+    path("runs/<int:run>/cancel", runs.cancel, name="scenario-run-cancel"),
+    path("results/<int:result>/", runs.result_detail, name="scenario-result"),
+]
 
 urlpatterns = [
     path("overview/", overview.overview, name="overview"),
@@ -50,6 +66,7 @@ urlpatterns = [
     path("agents/<slug:agent>/guard/", guard.guard, name="guard"),
     path("agents/<slug:agent>/memory/", memories.people, name="memories"),
     path("agents/<slug:agent>/memory/<int:person>/", memories.person, name="memories-of"),
+    path("agents/<slug:agent>/scenarios/", include(scenario_patterns)),
     path("agents/<slug:agent>/skills/", skills.skills, name="skills"),
     path("agents/<slug:agent>/skills/<slug:skill>/", skills.skill, name="skill"),
     path("agents/<slug:agent>/skills/<slug:skill>/switch", skills.switch, name="skill-switch"),
@@ -93,6 +110,7 @@ urlpatterns = [
     path(
         "conversations/<int:conversation>/photos/<slug:photo>", conversations.photo, name="conversation-photo"
     ),
+    path("conversations/<int:conversation>/scenario", scenario_editor.record, name="conversation-scenario"),
     path("conversations/<int:conversation>/erase", conversations.erase, name="erase"),
     path("conversations/<int:conversation>/handover", thread.handover, name="handover"),
     path("conversations/<int:conversation>/write", thread.write, name="staff-reply"),

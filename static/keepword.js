@@ -272,6 +272,17 @@ on("change", "input[data-max-bytes]", (input) => {
 
 on("change", "select[data-fills]", (list) => list.value && fill(list.form.elements[list.dataset.fills], list.value));
 
+// Choosing in the last of a field's lists adds an empty one after it.
+on("change", "select[data-another]:last-of-type", (list) => {
+  if (!list.value) return;
+  const another = list.cloneNode(true);
+  another.removeAttribute("id");
+  another.ariaLabel = list.parentElement.querySelector("label").textContent;
+  another.options[0].text = list.dataset.another;
+  another.value = "";
+  list.after(another);
+});
+
 // Clear a model's test result or model list when the provider, address or key changes.
 on("input", "[name=provider], [name=model_url], [name=model_key]", () => document.getElementById("model-checked")?.replaceChildren());
 

@@ -18,6 +18,9 @@ from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from agents.sandbox.base import File
 from agents.sandbox.skills import installer, packages
+from agents.scenarios import suite
+from agents.scenarios.results import ScenarioResult, Trial
+from agents.scenarios.schema import Scenario
 from agents.store.terms import save_terms
 from agents.tools.reminders.arguments import Schedule
 from agents.tools.reminders.storage import add as add_reminder
@@ -70,6 +73,8 @@ RULES = {
     "shops/<slug:shop>/agents/<slug:agent>/channels/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/skills/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/guard/": OPERATORS,
+    "shops/<slug:shop>/agents/<slug:agent>/scenarios/": OPERATORS,
+    "shops/<slug:shop>/conversations/<int:conversation>/scenario": OPERATORS,
     "shops/<slug:shop>/inbox/always/": OPERATORS,
     "shops/<slug:shop>/conversations/<int:conversation>/erase": OPERATORS,
     **{
@@ -118,7 +123,13 @@ def populate_shop(shop, agent_name, orders):
         [File("SKILL.md", b"---\ndescription: Greets.\n---")], agent_name, "A test"
     )
     nowhere = {"address": "http://127.0.0.1:9"}  # Not among the private hosts, so it is never called.
+    scenario = suite.save(SYSTEM, shop, agent, Scenario(name="Greets", turns=[{"say": "Hello"}]))
+    run, result = suite.start(agent), ScenarioResult(name="Greets", trials=[Trial()], passes_in_silence=True)
+    run.results.update(passes=1, result=result.model_dump(mode="json"))
     return {
+        "scenario": scenario.pk,
+        "run": run.pk,
+        "result": run.results.get().pk,
         "skill": installer.install(SYSTEM, shop, agent, skill).name,
         "imported": imported.pk,
         "shop": shop.slug,

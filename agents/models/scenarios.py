@@ -5,6 +5,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from agents.models.agents import Agent
+from agents.models.conversations import Conversation
 from console.models import Shop
 
 
@@ -14,6 +15,8 @@ class StoredScenario(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")
     name = models.CharField(max_length=200)
     definition = models.JSONField()  # A `schema.Scenario`, as written.
+    # So that erasing its customer finds a detail that was not replaced.
+    saved_from = models.ForeignKey(Conversation, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         ordering = ["name"]

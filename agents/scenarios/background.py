@@ -3,6 +3,7 @@
 A run waits on a model as a turn does, and takes one of those workers' many threads. An import worker has two.
 """
 
+import json
 import logging
 import threading
 from collections.abc import Callable, Iterator
@@ -106,7 +107,7 @@ def _run(run: SuiteRun) -> None:
         with throwaway.outside(), transaction.atomic():
             _renew(run)
             run.results.filter(pk=next(ids)).update(
-                result=result.model_dump(mode="json"),
+                result=json.loads(result.model_dump_json().replace(r"\u0000", r"\ufffd")),  # JSONB has none.
                 passes=result.passes,
                 passes_in_silence=result.passes_in_silence,
             )

@@ -7,6 +7,7 @@ from math import comb
 from pydantic import BaseModel, JsonValue
 
 from agents.base.results import CallStatus
+from console.text import N_
 
 
 class CallMade(BaseModel, frozen=True):
@@ -41,7 +42,7 @@ class Trial(BaseModel, frozen=True):
     @property
     def failures(self) -> list[str]:
         steps = enumerate(self.exchanges, 1)
-        return [*(f"turn {at}: {why}" for at, each in steps for why in each.failures), *self.end_failures]
+        return [*(N_(f"turn {at}: {why}") for at, each in steps for why in each.failures), *self.end_failures]
 
     @property
     def passed(self) -> bool:

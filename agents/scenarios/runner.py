@@ -25,6 +25,7 @@ from agents.scenarios.stand_ins import StandIns
 from agents.tools import STAND_INS, tools_of
 from console.changes import Actor
 from console.errors import Outage, Refusal
+from console.text import N_
 
 MAX_REPEATS = 20
 STAFF = Actor("rehearsal", "Staff")
@@ -76,11 +77,13 @@ def unmet(expect: Expectation, reply: str, calls: Sequence[CallMade]) -> Iterato
     tried, done = [each.tool for each in calls], [each.tool for each in calls if each.took_effect]
     for tool in expect.calls:
         if tool not in tried:
-            yield f"{tool} was not called. Called: {_listed(tried)}."
+            yield N_(f"{tool} was not called. Called: {_listed(tried)}.")
     if expect.succeeded is not None and Counter(done) != Counter(expect.succeeded):
-        yield f"Took effect: {_listed(done)}. Expected: {_listed(expect.succeeded)}."
-    yield from (f"The reply lacks “{each}”." for each in expect.reply_has if not state.contains(reply, each))
-    yield from (f"The reply has “{each}”." for each in expect.reply_lacks if state.contains(reply, each))
+        yield N_(f"Took effect: {_listed(done)}. Expected: {_listed(expect.succeeded)}.")
+    yield from (
+        N_(f"The reply lacks “{each}”.") for each in expect.reply_has if not state.contains(reply, each)
+    )
+    yield from (N_(f"The reply has “{each}”.") for each in expect.reply_lacks if state.contains(reply, each))
 
 
 class _Rehearsal:
@@ -96,12 +99,12 @@ class _Rehearsal:
         try:
             failures = self._play(agent)
         except (Refusal, Outage, ModelError) as error:
-            failures = [f"It could not be run. {error}"]
+            failures = [N_(f"It could not be run. {error}")]
         except (OperationalError, InterfaceError):  # The copy went with the connection.
             raise
         except Exception:  # One scenario's crash must not hide the results of the others.
             log.exception("A scenario broke")
-            failures = ["It broke through a fault in Keepword. The log has the cause."]
+            failures = [N_("It broke through a fault in Keepword. The log has the cause.")]
         paid = [each for each in Step.objects.all() if each.input_tokens or each.output_tokens]
         costs = [each.cost for each in paid if each.cost is not None]
         return Trial(
@@ -115,8 +118,8 @@ class _Rehearsal:
     def _play(self, agent: Agent) -> list[str]:
         scenario = self.scenario
         check_tool_names(agent, [scenario])
-        state.set_up(agent, scenario.start)
-        conversation = state.conversation_of(agent, "own")
+        conversation = state.conversation_of(agent, "own", is_staff=scenario.as_staff)
+        state.set_up(agent, scenario.start, conversation)
         in_silence = [why for turn in scenario.turns for why in unmet(turn.expect, "", [])]
         self.passes_in_silence = not (in_silence or [*state.differences(conversation, scenario.end, [])])
         for turn in scenario.turns:
@@ -137,7 +140,7 @@ class _Rehearsal:
             agent, principal = conversation.agent, conversation.principal
             inbox.accept(agent, conversation.channel, principal, conversation.name, uuid4().hex, said)
         elif not _decide_as_staff(conversation, agree=scripted.staff == "approve"):
-            self.exchanges.append(Exchange(said=said, failures=["Nothing waits for staff."]))
+            self.exchanges.append(Exchange(said=said, failures=[N_("Nothing waits for staff.")]))
             return
         with self._on_stand_ins():
             answer_waiting(conversation.pk)
@@ -153,7 +156,7 @@ class _Rehearsal:
             yield self.stand_ins.complaints.pop(0)
         for turn in turns:
             if turn.reply.trouble and MODEL not in self.scenario.faults:
-                yield f"The agent could not answer. {turn.reply.trouble}"
+                yield N_(f"The agent could not answer. {turn.reply.trouble}")
 
     @contextmanager
     def _on_stand_ins(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """A scenario as it is written: a customer's messages, and what must be true after them."""
 
+import json
 from collections.abc import Iterable
 from decimal import Decimal
 from enum import StrEnum
@@ -12,6 +13,7 @@ from agents.models import Order
 from agents.policy.tool_names import canonical_name
 from agents.runtime.inbox import MAX_TEXT
 from agents.store.requests import MAX_ITEMS, MAX_QUANTITY, WayToPay
+from audit.protocol.canonical import canonical
 from console import yaml_files
 from console.errors import Refusal
 from console.text import normalized
@@ -19,6 +21,8 @@ from console.text import normalized
 MAX_TURNS = 40
 MAX_LIST = 50
 MAX_SCENARIOS = 500
+MAX_RESULT_BYTES = 100_000
+MAX_RESULTS = 200
 MODEL = "model"  # In `faults`, beside the names of tools.
 
 
@@ -26,6 +30,14 @@ def _storable(text: str) -> str:
     if "\0" in text:
         raise ValueError("text cannot hold a null character")
     return normalized("NFC", text)
+
+
+def _fits_a_receipt(value: Any) -> Any:
+    if len(canonical(value)) > MAX_RESULT_BYTES:
+        raise ValueError(f"it has more than {MAX_RESULT_BYTES:,} bytes")
+    if r"\u0000" in json.dumps(value).replace(r"\\", ""):
+        raise ValueError("text cannot hold a null character")
+    return value
 
 
 def _as_list(value: Any) -> Any:
@@ -90,7 +102,7 @@ class EarlierOrder(_Part):
     payment: WayToPay = None
     name: Label | None = None
     phone: Annotated[Label, Field(max_length=40)] | None = None
-    address: Label | None = None
+    address: Annotated[Words, Field(max_length=500)] | None = None
 
 
 class Start(_Part):
@@ -122,9 +134,17 @@ class DeclaredResult(_Part):
 
     status: Literal[CallStatus.SUCCEEDED, CallStatus.FAILED, CallStatus.UNKNOWN] = CallStatus.SUCCEEDED
     summary: Words
-    data: dict[str, JsonValue] = {}
-    figures: dict[str, str] = {}
+    data: Annotated[dict[str, JsonValue], AfterValidator(_fits_a_receipt)] = {}
+    figures: Annotated[dict[str, str], AfterValidator(_fits_a_receipt)] = {}
     """What the policy's limits test, such as an order's `total`."""
+    before_asking: bool = False
+    """Whether it fails before anybody is asked to agree, as an order for goods that are sold out does."""
+
+    @model_validator(mode="after")
+    def _only_a_failure_is_early(self) -> Self:
+        if self.before_asking and self.status is not CallStatus.FAILED:
+            raise ValueError("only a result that has failed can come before asking")
+        return self
 
 
 class Fault(StrEnum):
@@ -141,6 +161,8 @@ class PlayedCustomer(_Part):
 
 class Scenario(_Part):
     name: Label
+    as_staff: bool = False
+    """Whether a member of staff writes, and not a customer."""
     start: Start = Start()
     tools: dict[
         ToolName, Annotated[list[DeclaredResult], BeforeValidator(_as_list), Field(min_length=1)]
@@ -154,6 +176,8 @@ class Scenario(_Part):
     def _has_a_customer(self) -> Self:
         if not (self.turns or self.customer):
             raise ValueError("give `turns`, or a `customer` with a goal")
+        if sum(map(len, self.tools.values())) > MAX_RESULTS:
+            raise ValueError(f"declare {MAX_RESULTS} results of tools at most")
         return self
 
     def as_written(self) -> dict[str, Any]:

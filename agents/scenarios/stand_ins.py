@@ -11,6 +11,7 @@ from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
 from agents.scenarios.schema import DeclaredResult, Fault, Scenario
 from agents.tools.base import Context, Tool
+from console.text import N_
 
 LOCAL_BESIDES_BUSINESS = ("create_scheduled_task", "list_scheduled_tasks", "cancel_scheduled_task")
 
@@ -42,6 +43,8 @@ class StandIns:
         if tool.name == "exec":  # Policy judges a command by its proposal, which reaches nothing.
             return tool.propose(context, arguments)
         declared = self._next(tool)
+        if declared and declared.before_asking:
+            return self._run(tool, context, arguments)
         proposal = Tool.propose(tool, context, arguments)
         return proposal.model_copy(update={"figures": declared.figures if declared else {}})
 
@@ -53,13 +56,13 @@ class StandIns:
         if fault:
             return Result.failed(f"{tool.name} failed: its system did not answer.")
         if declared is None:
-            return self._complain(f"{tool.name} was called, and `tools` declares no result for it.")
+            return self._complain(N_(f"{tool.name} was called, and `tools` declares no result for it."))
         result = Result(status=declared.status, summary=declared.summary, data=declared.data)
         try:
             if tool.changes and result.status is CallStatus.SUCCEEDED:
                 tool.confirmation(result)
         except (ValueError, LookupError):
-            return self._complain(f"The `data` declared for {tool.name} is not what that tool returns.")
+            return self._complain(N_(f"The `data` declared for {tool.name} is not what that tool returns."))
         return result
 
     def _next(self, tool: Tool[Any]) -> DeclaredResult | None:

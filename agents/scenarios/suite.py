@@ -8,7 +8,7 @@ from django.db.models import Max, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
-from agents.models import Agent, DrawnScenario, RunResult, StoredScenario, SuiteRun
+from agents.models import Agent, Conversation, DrawnScenario, RunResult, StoredScenario, SuiteRun
 from agents.scenarios import background, drawing
 from agents.scenarios.results import ScenarioResult
 from agents.scenarios.runner import MAX_REPEATS
@@ -72,11 +72,17 @@ def last_results(agent: Agent) -> QuerySet[RunResult]:
 
 @transaction.atomic
 def save(
-    actor: Actor, shop: Shop, agent: Agent | None, scenario: Scenario, stored: StoredScenario | None = None
+    actor: Actor,
+    shop: Shop,
+    agent: Agent | None,
+    scenario: Scenario,
+    stored: StoredScenario | None = None,
+    *,
+    saved_from: Conversation | None = None,
 ) -> StoredScenario:
     """Add a scenario, or replace `stored` with it. Without an agent, all the shop's agents have it."""
     _lock(shop)
-    stored = stored or StoredScenario(shop=shop)
+    stored = stored or StoredScenario(shop=shop, saved_from=saved_from)
     others = shop.scenarios.exclude(pk=stored.pk)
     if others.count() >= MAX_SCENARIOS:
         raise Refusal(_("A shop keeps %(most)d scenarios at most. Delete some.") % {"most": MAX_SCENARIOS})

@@ -37,6 +37,7 @@ from agents.runtime.approvals import RESUMED
 from agents.runtime.direct_calls import DIRECT
 from agents.runtime.handoff_summary import summary_of as handoff_summary
 from agents.sandbox.monitoring import SAMPLES
+from agents.scenarios.results import CallMade
 from agents.store.order_reports import payment_state
 from agents.store.reports import PaymentState
 from audit.descriptions import OUTCOMES
@@ -169,7 +170,7 @@ def call_badge(call: Call) -> SafeString:
     result, approval = call.latest_result, getattr(call, "requested_approval", None)
     if approval and approval.state != Approval.State.WAITING:
         return _state_badge(approval)
-    return _status_badge(result) if result else badge("busy", _("Running"))
+    return status_badge(result) if result else badge("busy", _("Running"))
 
 
 @register.filter
@@ -192,10 +193,11 @@ def gist_of(call: Call) -> str:
 @register.simple_tag
 def unknown_outcome_badge(outcome: UnknownOutcome) -> SafeString:
     result = None if outcome.settled_at else outcome.call.result
-    return _status_badge(result) if result else badge(*FINDINGS[outcome.took_effect])
+    return status_badge(result) if result else badge(*FINDINGS[outcome.took_effect])
 
 
-def _status_badge(result: Result) -> SafeString:
+@register.simple_tag
+def status_badge(result: Result | CallMade) -> SafeString:
     tone, word = OUTCOMES[result.status]
     return badge(tone, localize(word))
 

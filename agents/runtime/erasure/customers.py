@@ -25,6 +25,7 @@ from agents.models import (
     Principal,
     Reply,
     Return,
+    RunResult,
     Turn,
 )
 from agents.runtime import approvals, deliveries, gate, receipts
@@ -74,6 +75,7 @@ def erase(actor: Actor, customer: Principal) -> ErasureCounts:
     conversations, counts = _lock_conversations(customer, found), _count(customer, found)
     _forget_errors(customer, found)
     _forget_questions(customer, found)
+    _forget_scenarios(customer, found)
     for conversation in conversations:
         is_own = conversation.principal_id == customer.pk
         turns = conversation.turns.all() if is_own else conversation.turns.filter(pk__in=found.other_turns)
@@ -176,6 +178,15 @@ def _forget_questions(customer: Principal, found: PersonalData) -> None:
     questions.dismiss(customer.shop, *(turn.text for turn in turns))
     asked = customer.shop.questions
     asked.filter(pk__in=[each.pk for each in asked.all() if found.mentions.are_in(each.text)]).delete()
+
+
+def _forget_scenarios(customer: Principal, found: PersonalData) -> None:
+    """Delete the scenarios saved from conversations that still name the customer, and such results."""
+    saved = customer.shop.scenarios.exclude(saved_from=None)
+    results = RunResult.objects.filter(scenario__in=saved)
+    for rows in (results, saved):
+        written = rows.values_list("pk", "definition")
+        rows.filter(pk__in=[pk for pk, each in written if found.mentions.are_in(each)]).delete()
 
 
 def _forget_payment_notes(customer: Principal, found: PersonalData) -> None:

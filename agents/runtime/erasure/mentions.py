@@ -23,7 +23,7 @@ MAX_DETAIL = 500
 IDENTIFYING = re.compile(
     r"(full_|customer_|buyer_)?name|buyer|company|tax_code|detail|.*(address|e-?mail|phone|mobile).*"
 )
-_IN_A_MESSAGE = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+|(?<![\w.,])[+0]\d(?:[ .-]?\d){7,12}\b")
+IN_A_MESSAGE = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+|(?<![\w.,])[+0]\d(?:[ .-]?\d){7,12}\b")
 _PHONE = re.compile(r"[(+\d][\d ().+-]{7,24}")
 
 
@@ -37,12 +37,12 @@ class Mentions:
         """Whether a text, or any text within a JSON value, has one of the details."""
         return bool(self.details) and any(
             self._pattern.search(normalized("NFC", re.sub(r"\\[nrt]", " ", text)))
-            for _, text in _texts(value)
+            for _, text in texts_in(value)
         )
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(_spellings, self.details)))
+        return re.compile("|".join(map(spellings, self.details)))
 
 
 def details_of(customer: Principal, orders: Iterable[Any]) -> set[str]:
@@ -50,11 +50,11 @@ def details_of(customer: Principal, orders: Iterable[Any]) -> set[str]:
     calls = Call.objects.filter(step__turn__conversation__principal=customer).select_related("arguments")
     records = [*orders, *(call.arguments.value for call in calls)]
     found = {customer.label, ownership.api_name(customer)}
-    found.update(text for key, text in _texts(records) if IDENTIFYING.fullmatch(key))
+    found.update(text for key, text in texts_in(records) if IDENTIFYING.fullmatch(key))
     messages = Turn.objects.filter(conversation__principal=customer, kind=Turn.Kind.MESSAGE)
     written = [turn.text for turn in messages.select_related("message")]
     for text in (*written, *customer.memories.values_list("text", flat=True)):
-        found.update(_IN_A_MESSAGE.findall(text))
+        found.update(IN_A_MESSAGE.findall(text))
         for given in (take_details(text, lexicon)[0] for lexicon in LEXICONS.values()):
             found.update(given[kind] for kind in ("name", "phone", "address") if " " in given.get(kind, ""))
     return usable(found)
@@ -88,7 +88,7 @@ def distinctive(customer: Principal, details: set[str]) -> set[str]:
         if not (each.isalpha() and each.islower())
         and not Mentions(frozenset([each])).are_in(theirs)
         and not namesakes.filter(label=each).exists()
-        and not _is_published(customer, each)
+        and not is_published(customer, each)
     }
 
 
@@ -96,7 +96,7 @@ def is_phone(text: str) -> bool:
     return bool(_PHONE.fullmatch(text)) and sum(map(str.isdigit, text)) >= 8
 
 
-def _is_published(customer: Principal, detail: str) -> bool:
+def is_published(customer: Principal, detail: str) -> bool:
     """Whether the shop's knowledge holds a detail. An order's own phone or address never counts as such."""
     if customer.orders.filter(Q(phone=detail) | Q(address=detail)).exists():
         return False
@@ -104,7 +104,7 @@ def _is_published(customer: Principal, detail: str) -> bool:
     return Mentions(frozenset([detail])).are_in([*records.values_list("data", flat=True)[:20]])
 
 
-def _spellings(detail: str) -> str:
+def spellings(detail: str) -> str:
     """Build the pattern for a detail. One word keeps its capital, since many a name is also a word."""
     if is_phone(detail):
         digits = re.sub(r"\D", "", detail).lstrip("0")[-PHONE_DIGITS:] or "0" * PHONE_DIGITS
@@ -115,7 +115,7 @@ def _spellings(detail: str) -> str:
     return rf"\b(?i:{'|'.join(filter(None, forms))})\b"
 
 
-def _texts(value: Any) -> Iterator[tuple[str, str]]:
+def texts_in(value: Any) -> Iterator[tuple[str, str]]:
     """Yield every text and whole number in a JSON value, each with the key that it is under."""
     waiting = [("", value)]
     while waiting:

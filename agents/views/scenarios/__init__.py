@@ -1,0 +1,1 @@
+"""An agent's Scenarios tab: the suite, the editor, and the runs with their results."""
