@@ -23,6 +23,15 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200)),
                 ("definition", models.JSONField()),
                 (
+                    "saved_from",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="agents.conversation",
+                    ),
+                ),
+                (
                     "agent",
                     models.ForeignKey(
                         null=True,

@@ -74,5 +74,5 @@ def _submit(
 
 def _page(request: ShopRequest, agent: Agent, form: ScenarioForm, **more: Any) -> HttpResponse:
     tools = [(name, name) for name in sorted(tools_of(agent))]
-    context = {"agent": agent, "form": form, "sections": form.sections(tools), "error": form.errors.get("")}
+    context = {"agent": agent, "form": form, "cards": form.sections(tools), "error": form.errors.get("")}
     return render(request, "agents/scenarios/editor.html", context | more)
