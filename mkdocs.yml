@@ -53,6 +53,7 @@ nav:
       - operators/agents.md
       - operators/policy.md
       - operators/guard.md
+      - operators/scenarios.md
       - operators/channels.md
       - operators/connections.md
       - operators/containers.md

@@ -61,11 +61,6 @@ class Replacer:
         ]
         self._any = re.compile("|".join(f"({form})" for form, _, _ in self._forms) or "(?!)")
 
-    @property
-    def count(self) -> int:
-        """How many details have been replaced so far."""
-        return self._counts.total()
-
     def __call__(self, value: Any) -> Any:
         """Replace the details in a text, or in every text of a JSON value."""
         if isinstance(value, dict):

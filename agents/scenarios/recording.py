@@ -38,8 +38,6 @@ _STATUS_AFTER: dict[str, str] = {
 class Recording:
     written: dict[str, Any]
     """The scenario, as it would be written in a file. A person reviews it before it is validated."""
-    replaced: int
-    """The number of personal details that were replaced."""
     left_out: int
     """The number of turns that it lacks: photos, notices, what staff wrote or answered, and the oldest."""
 
@@ -91,7 +89,7 @@ def record(conversation: Conversation) -> Recording:
             for tool, declared in results.items()
         },
     }
-    return Recording(written, replace.count, answered.count() - len(turns))
+    return Recording(written, answered.count() - len(turns))
 
 
 def _event(turn: Turn, language: str) -> dict[str, str] | None:

@@ -58,14 +58,14 @@ _ITEMS = Rows(
     "items", _("Item"), _("Add an item"), MAX_ITEMS, [*_GOODS, Field("quantity", _("Quantity"), Kind.NUMBER)]
 )
 _STOCK = [*_GOODS, Field("left", _("Units left"), Kind.NUMBER)]
-_STAFF = [("", _("Nothing")), ("approve", _("Approve")), ("decline", _("Decline"))]
+_STAFF = [("", "—"), ("approve", _("Approve")), ("decline", _("Decline"))]
 _TURN = [
     Field("say", _("The customer writes"), Kind.LONG),
+    Field("staff", _("Or else, what staff decide"), Kind.CHOICE, _STAFF),
     Field("expect.calls", _("Tools that must be tried"), Kind.TOOLS, [_UNCHECKED]),
     Field(
         "expect.succeeded", _("Exactly what takes effect"), Kind.TOOLS, [_UNCHECKED, (NOTHING, _("Nothing"))]
     ),
-    Field("staff", _("Or else, what staff decide"), Kind.CHOICE, _STAFF),
     Field("expect.reply_has", _("The reply has"), Kind.LINES, help=_ONE_A_LINE),
     Field("expect.reply_lacks", _("The reply lacks"), Kind.LINES, help=_ONE_A_LINE),
 ]

@@ -21,6 +21,8 @@ SHOWN_RUNS = 10
 @shop_view(OPERATORS)
 def scenario_list(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_agent_or_404(request, agent)
+    if "X-Live" not in request.headers:
+        suite.redraw(found)
     results = suite.last_results(found).select_related("run").defer("result")
     last = {each.scenario_id: each for each in results}
     context = {
@@ -48,6 +50,7 @@ def upload(request: ShopRequest, agent: str) -> HttpResponse:
 @shop_view(OPERATORS)
 def download(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_agent_or_404(request, agent)
+    suite.redraw(found)
     # The database keeps no order of fields, and the schema puts it back.
     written = [
         schema.Scenario.model_validate(each.definition).as_written() for each in suite.scenarios_of(found)
