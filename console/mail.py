@@ -5,6 +5,8 @@ from urllib.parse import unquote, urlsplit
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 
+DEMO_DOMAIN = "@demo.test"  # The demo's users have no mailbox.
+
 
 def send_email(to: str, subject: str, text: str, *, message_id: str = "") -> None:
     """Send a plain message. Any failure, the server's refusal included, is an `OSError`."""

@@ -4,7 +4,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from console.celery import app
-from console.mail import send_email
+from console.mail import DEMO_DOMAIN, send_email
 from console.members import reset_link
 from console.models import User
 
@@ -12,7 +12,7 @@ from console.models import User
 @app.task(autoretry_for=(OSError,), retry_backoff=10)
 def email_reset_link(email: str, browser_language: str = "en") -> None:
     user = User.objects.filter(email=email.lower()).first()
-    if user is None:
+    if user is None or user.email.endswith(DEMO_DOMAIN):
         return
     with translation.override(user.language or browser_language):
         subject = _("Reset your Keepword password")

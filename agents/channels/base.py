@@ -1,7 +1,6 @@
 """The base class of every chat channel, and a form field for lists."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, ClassVar
@@ -77,19 +76,14 @@ class ChatChannel:
         return dict.fromkeys(self.secrets, "") | dict(zip(self.secrets, stored, strict=False))
 
     def set_secrets(self, link: Link, **changed: str) -> None:
-        """Replace some of a link's secrets, unsaved.
-
-        Entering all that are required starts afresh, except for those that the channel obtained.
-        """
-        required = [name for name, prompt in self.secrets.items() if prompt and not prompt.is_optional]
-        if all(name in changed for name in required):
-            values = dict.fromkeys(self.secrets, "")
-            with suppress(Refusal):  # They were sealed for another address or key.
-                values |= {
-                    name: each for name, each in self.secrets_of(link).items() if not self.secrets[name]
-                }
-        else:
+        """Replace some of a link's secrets, unsaved. If the others cannot be opened, all must be entered."""
+        try:
             values = self.secrets_of(link)
+        except Refusal:  # They were sealed for another address or key.
+            required = {name for name, prompt in self.secrets.items() if prompt and not prompt.is_optional}
+            if required - changed.keys():
+                raise
+            values = dict.fromkeys(self.secrets, "")
         values |= changed
         link.secret = seal("\n".join(values.values()), bound_to=self.address)
 
@@ -103,6 +97,10 @@ class ChatChannel:
     def state(self, link: Link) -> LinkState:
         """Return the state of an enabled link. Lists call this, so it must make no query or request."""
         return LinkState(Condition.CONNECTED)
+
+    def is_being_set_up(self, link: Link) -> bool:
+        """Whether a link still awaits a step of its setup, so that its failing is nothing to report."""
+        return False
 
     def extras_context(self, link: Link) -> dict[str, object]:
         return {}

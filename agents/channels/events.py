@@ -5,6 +5,17 @@ from datetime import datetime
 
 from agents.base.attachments import Attachment
 
+MAX_WORD = 4000
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, OSError, RecursionError)
+"""What reading JSON of an unexpected shape may raise."""
+
+
+def word(value: object) -> str:
+    """Return an id or address from a webhook as a string, or raise `ValueError`."""
+    if not (isinstance(value, str | int) and 0 < len(str(value)) <= MAX_WORD and str(value).isprintable()):
+        raise ValueError("It is no id.")
+    return str(value)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Event:

@@ -55,10 +55,20 @@ def summarize(links: QuerySet[Link]) -> list[LinkSummary]:
     return [LinkSummary.of(link) for link in links.filter(kind__in=all_channels()).order_by("kind", "pk")]
 
 
+def lockable() -> QuerySet[Link]:
+    """Select links under a lock that lets messages be stored meanwhile, whose `SeenEvent` refers to one."""
+    return Link.objects.select_for_update(no_key=True, of=["self"])
+
+
+def holder_of(kind: str, account_id: str) -> Link | None:
+    """Return the enabled link that has an account, such as a bot or a Page."""
+    return Link.objects.filter(kind=kind, account_id=account_id, enabled=True).order_by("pk").first()
+
+
 @transaction.atomic
 def save(actor: Actor, agent: Agent, channel: ChatChannel, settings: dict[str, Any], **secrets: str) -> Link:
     """Create or update an agent's link to a channel. Where a secret is blank, the stored one is kept."""
-    link, is_new = Link.objects.select_for_update().get_or_create(agent=agent, kind=channel.kind)
+    link, is_new = lockable().get_or_create(agent=agent, kind=channel.kind)
     entered = {name: value for name, value in secrets.items() if value}
     for name, prompt in channel.secrets.items():
         if prompt and not (prompt.is_optional or name in entered or link.secret):
@@ -85,7 +95,7 @@ def save(actor: Actor, agent: Agent, channel: ChatChannel, settings: dict[str, A
 def authorize(actor: Actor, link: Link, **secrets: str) -> None:
     """Store the secrets that a service has granted, which may be another account's, and connect with them."""
     channel = all_channels()[link.kind]
-    for current in Link.objects.select_for_update().filter(pk=link.pk):
+    for current in lockable().filter(pk=link.pk):
         channel.set_secrets(current, **secrets)
         current.account_name, current.error, current.forged_at = "", "", None
         _reconnect(current)
@@ -96,8 +106,10 @@ def authorize(actor: Actor, link: Link, **secrets: str) -> None:
 
 @transaction.atomic
 def switch(actor: Actor, link: Link, *, on: bool) -> None:
-    for current in Link.objects.select_for_update().filter(pk=link.pk, enabled=not on):
+    for current in lockable().filter(pk=link.pk, enabled=not on):
         current.enabled, current.read_until = on, timezone.now()
+        if on and holder_of(current.kind, current.account_id):  # Another agent has taken it meanwhile.
+            current.account_id = ""
         _reconnect(current)
         current.save()
         label, slug = all_channels()[link.kind].label, link.agent.slug
@@ -150,8 +162,12 @@ def mark_dropped(link: Link) -> None:
 
 @transaction.atomic
 def mark_failed(link: Link, error: str) -> None:
-    if _set_condition(_unchanged(link), link, Condition.FAILED, error=error, error_at=timezone.now()):
-        agent, label = link.agent, all_channels()[link.kind].label
+    channel = all_channels()[link.kind]
+    is_current = _set_condition(
+        _unchanged(link), link, Condition.FAILED, error=error, error_at=timezone.now()
+    )
+    if is_current and not channel.is_being_set_up(link):
+        agent, label = link.agent, channel.label
         page = reverse("channels", args=[agent.shop.slug, agent.slug])
         problems.report(
             agent.shop, _problem_key(link), N_(f"{agent.name} is cut off from {label}"), error, page

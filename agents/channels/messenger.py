@@ -12,8 +12,7 @@ from agents.base.attachments import Attachment, AttachmentKind
 from agents.base.outgoing import Card, Part
 from agents.channels import consent, meta
 from agents.channels.base import SecretPrompt
-from agents.channels.events import Echoed, Event, Pressed, Written
-from agents.channels.meta import word
+from agents.channels.events import Echoed, Event, Pressed, Written, word
 from agents.channels.parts import Capabilities
 from agents.channels.persistent import Account
 from agents.models import Link

@@ -10,6 +10,7 @@ from django.conf import settings
 
 from agents.base.outgoing import Part, SendError
 from agents.channels.base import SecretPrompt
+from agents.channels.events import UNREADABLE, word
 from agents.channels.service import BadCredentials, ServiceChannel
 from agents.models import Link
 from console.text import N_
@@ -18,7 +19,6 @@ T = TypeVar("T")
 
 WINDOW = timedelta(hours=24)
 KEY_PREFIX = "keepword:"  # Tells our messages' keys from what other programs attach to theirs.
-MAX_WORD = 4000
 APP_SECRET = SecretPrompt(N_("App secret"), N_("It is in the app’s dashboard, under App settings, Basic."))
 WEBHOOK_STEP = N_(
     "In the app’s webhook settings, paste the webhook address and the verify token that this page then "
@@ -67,9 +67,7 @@ class MetaChannel(ServiceChannel):
     def call(self, link: Link, path: str, body: dict[str, Any] | None = None, **query: str) -> dict[str, Any]:
         """POST a body to the Graph API, or without one GET."""
         host, token = self.host(link), self.secrets_of(link)["token"]
-        if (
-            host == self.address
-        ):  # An app may demand this proof, and with it a wrong app secret shows at once.
+        if host == self.address:  # An app may demand this proof, which also shows up a wrong app secret.
             query["appsecret_proof"] = _signature(self.secrets_of(link)["app_secret"], token.encode())
         answer = self.request(
             "GET" if body is None else "POST",
@@ -118,15 +116,8 @@ def read_each(items: Any, read: Callable[[Any], Iterator[T]]) -> Iterator[T]:
     for item in items if isinstance(items, list) else ():
         try:
             yield from [*read(item)]
-        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, OSError) as error:
+        except UNREADABLE as error:
             log.warning("An event from Meta was left out: %s", type(error).__name__)
-
-
-def word(value: object) -> str:
-    """Return an id or address from a webhook as a string, or raise `ValueError`."""
-    if not (isinstance(value, str | int) and 0 < len(str(value)) <= MAX_WORD and str(value).isprintable()):
-        raise ValueError("It is no id.")
-    return str(value)
 
 
 def _signature(key: str, data: bytes) -> str:

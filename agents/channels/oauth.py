@@ -6,7 +6,7 @@ The tokens are one of the link's secrets. They are always read afresh, since a r
 import time
 from base64 import urlsafe_b64encode
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 
 from django.conf import settings
@@ -51,6 +51,11 @@ class OAuthChannel(ServiceChannel):
 
     def values_to_paste(self, link: Link) -> dict[str, str]:
         return {N_("Callback address"): callback_url(), **super().values_to_paste(link)}
+
+    def is_being_set_up(self, link: Link) -> bool:
+        with suppress(Refusal):  # Secrets that cannot be opened are a problem.
+            return not self._tokens_of(link)
+        return False
 
     def extras_context(self, link: Link) -> dict[str, object]:
         return {**super().extras_context(link), "can_authorize": True}
@@ -117,7 +122,7 @@ class OAuthChannel(ServiceChannel):
     @transaction.atomic(durable=True)
     def _save(self, link: Link, spent: Tokens, renewed: Tokens) -> None:
         """Commit the new tokens alone, keeping whatever an operator has entered meanwhile."""
-        for current in Link.objects.select_for_update(no_key=True).filter(pk=link.pk):
+        for current in links.lockable().filter(pk=link.pk):
             if self._tokens_of(current) == spent:
                 self.set_secrets(current, tokens=renewed.model_dump_json())
                 current.save(update_fields=["secret"])

@@ -12,7 +12,7 @@ from agents.base.notices import Notice
 from agents.channels import consent
 from agents.channels.events import Echoed, Event, Pressed, Undelivered, Withdrew, Written
 from agents.models import Conversation, ErasureRequest, Link, Principal, SeenEvent, Turn
-from agents.runtime import deliveries, echoes, handoffs, inbox
+from agents.runtime import deliveries, echoes, handoffs, inbox, message_search
 from console import live
 from console.changes import Actor
 from console.secrets import digest
@@ -34,8 +34,11 @@ def receive(link: Link, events: Iterable[Event]) -> None:
         if not (0 < len(event.customer) <= MAX_ID and event.customer.isprintable()):
             continue
         with transaction.atomic():
-            if mark_seen(link, event.id):
-                _apply(link, event)
+            if not mark_seen(link, event.id):
+                continue
+            _apply(link, event)
+        if isinstance(event, Written):  # After the commit, since others lock a link before a conversation.
+            _note_arrival(link)
 
 
 def mark_seen(link: Link, event_id: str) -> bool:
@@ -55,6 +58,18 @@ def unnamed(link: Link, customer: str) -> QuerySet[Principal]:
     """Select a customer if their name is not known yet."""
     handle = handle_of(link, customer)
     return Principal.objects.filter(shop=link.agent.shop_id, is_staff=False, handle=handle, label=handle)
+
+
+def rename(principal: Principal, name: str) -> None:
+    """Store a person's new name, unless they have just been erased, and let the Inbox find them by it.
+
+    A transaction has to lock their conversation first, as an erasure does.
+    """
+    name = _storable(name)[:MAX_ID]
+    unerased = Principal.objects.filter(pk=principal.pk, handle=principal.handle)
+    if name and name != principal.label and unerased.update(label=name):
+        principal.label = name
+        message_search.add_name(principal)
 
 
 def _apply(link: Link, event: Event) -> None:
@@ -87,11 +102,9 @@ def _accept(link: Link, message: Written) -> None:
     if not (text or message.attachments):
         return
     principal = inbox.principal_of(agent, handle, handle, is_staff=False)
-    if (name := _storable(message.name)[:MAX_ID]) and name != principal.label:
-        Principal.objects.filter(pk=principal.pk, handle=handle).update(label=name)
     conversation = inbox.locked_conversation(agent, link.kind, principal, message.customer)
+    rename(principal, message.name)
     _open_window(conversation, message)
-    _note_arrival(link)
     _return_from_app(conversation)
     if len(text) > inbox.MAX_TEXT:
         inbox.add_notice(conversation, "(A message was too long.)", Notice.TOO_LONG.message())
@@ -105,7 +118,7 @@ def _accept(link: Link, message: Written) -> None:
             digest(message.id),  # WhatsApp's ids hold the phone number.
             text,
             attachments=message.attachments,
-            written_at=message.at + CLOCK_PRECISION,
+            written_at=min(message.at, timezone.now()) + CLOCK_PRECISION,
         )
     except inbox.TooManyWaiting:  # Refusing the webhook would have the service cut the whole shop off.
         log.warning("Conversation %s is flooded, so a message was dropped", conversation.pk)

@@ -5,11 +5,12 @@ template or migration. `keepword channels` runs its calls on threads.
 """
 
 import asyncio
+import logging
 import time
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import httpx2
 from django.conf import settings
@@ -19,7 +20,7 @@ from django.utils.crypto import salted_hmac
 
 from agents.base.outgoing import Part, SendError
 from agents.channels import links, receiving
-from agents.channels.events import Event, Pressed
+from agents.channels.events import UNREADABLE, Event, Pressed
 from agents.channels.persistent import Account, OpenConnection, PersistentChannel, StatusCallback, in_thread
 from agents.models import Link
 from console import outbound
@@ -31,6 +32,11 @@ REQUEST_SECONDS = 20
 RENEW_SECONDS = 1800  # Meta ends a subscription after an hour of failed webhooks.
 ECHO_WAIT = timedelta(seconds=30)
 MAX_ANSWER_BYTES = 4 * 1024 * 1024
+RETRY_SECONDS = (1, 3)  # An open connection outlasts this many failed calls in a row.
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
 
 
 class BadCredentials(SendError):
@@ -95,10 +101,29 @@ class ServiceChannel(PersistentChannel):
         """Return what the operator copies into the service's own console, by label."""
         return {N_("Webhook address"): self.webhook_url(link)}
 
+    def identify_own(self, link: Link) -> Account:
+        """Return a link's account, unless another agent has it. That one may be another shop's."""
+        account = self.identify(link)
+        if links.holder_of(self.kind, account.id) not in (None, link):
+            raise BadCredentials(
+                f"Another agent is already connected to {account.name}. Switch off its {self.label} channel "
+                "and choose Test, or use another account."
+            )
+        return account
+
+    def read(self, payload: Any) -> list[Event]:
+        """Return a payload's events. One that cannot be read is left out, or it would hold back the rest."""
+        found: list[Event] = []
+        try:
+            found.extend(self.events(payload))
+        except UNREADABLE as error:
+            log.warning("An event from %s was left out: %s", self.label, type(error).__name__)
+        return found
+
     def receive(self, link: Link, events: Sequence[Event]) -> None:
         receiving.receive(link, events)
         for press in (each for each in events if isinstance(each, Pressed)):
-            with suppress(SendError):
+            with suppress(SendError, Refusal):
                 self.acknowledge(link, press)
 
     def webhook_url(self, link: Link) -> str:
@@ -131,7 +156,7 @@ class ServiceChannel(PersistentChannel):
 
     def test(self, link: Link) -> str:
         try:
-            account = self.identify(link)
+            account = self.identify_own(link)
         except SendError as error:
             raise Refusal(str(error)) from None
         return N_(f"{self.label} accepts the credentials of {account.name}.")
@@ -143,7 +168,8 @@ class ServiceChannel(PersistentChannel):
     @asynccontextmanager
     async def open(self, link: Link, report: StatusCallback) -> AsyncIterator[OpenConnection]:
         connection = _Connection(self, link, report)
-        await connection.renew()
+        async with _as_connection_error():
+            await report(await in_thread(connection.renew))
         yield connection
 
 
@@ -151,23 +177,22 @@ class _Connection:
     def __init__(self, channel: ServiceChannel, link: Link, report: StatusCallback) -> None:
         self.channel, self.link, self.report = channel, link, report
 
-    async def renew(self) -> None:
-        async with _as_connection_error():
-            await in_thread(self.channel.subscribe, self.link)
-            await self.report(await in_thread(self.channel.identify, self.link))
+    def renew(self) -> Account:
+        self.channel.subscribe(self.link)
+        account = self.channel.identify_own(self.link)
         self.renew_at = time.monotonic() + RENEW_SECONDS
+        return account
 
     async def listen(self) -> None:
         cursor = ""
         while True:
             if self.channel.is_polled(self.link):
-                async with _as_connection_error():
-                    events, cursor = await in_thread(self.channel.poll, self.link, cursor)
+                events, cursor = await _with_retries(self.channel.poll, self.link, cursor)
                 await in_thread(self.channel.receive, self.link, events)
             else:
                 await asyncio.sleep(self.renew_at - time.monotonic())
             if time.monotonic() >= self.renew_at:
-                await self.renew()
+                await self.report(await _with_retries(self.renew))
 
     async def send(self, part: Part) -> str:
         try:
@@ -197,10 +222,21 @@ class _Connection:
         with suppress(SendError):
             self.channel.show_typing(self.link, customer)
         with suppress(SendError):
-            unnamed = receiving.unnamed(self.link, customer)
-            name = self.channel.name_of(self.link, customer) if unnamed.exists() else ""
-            if name and name.isprintable():
-                unnamed.update(label=name[: receiving.MAX_ID])
+            if unnamed := receiving.unnamed(self.link, customer).first():
+                receiving.rename(unnamed, self.channel.name_of(self.link, customer))
+
+
+async def _with_retries(call: Callable[..., T], *arguments: object) -> T:
+    """Make a call of an open connection. Ending that at one failure would alert staff and cut sends short."""
+    async with _as_connection_error():
+        for seconds in RETRY_SECONDS:
+            try:
+                return await in_thread(call, *arguments)
+            except SendError as error:
+                if error.is_final:
+                    raise
+            await asyncio.sleep(seconds)
+        return await in_thread(call, *arguments)
 
 
 @asynccontextmanager

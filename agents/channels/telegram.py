@@ -4,7 +4,6 @@ import hmac
 import html
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -17,11 +16,12 @@ from agents.base.attachments import Attachment, AttachmentKind
 from agents.base.outgoing import Card, Part, SendError
 from agents.channels import formatting
 from agents.channels.base import SecretPrompt
-from agents.channels.events import Event, Pressed, Written
+from agents.channels.events import Event, Pressed, Written, word
 from agents.channels.parts import Capabilities
 from agents.channels.persistent import Account
 from agents.channels.service import BadCredentials, ServiceChannel
 from agents.models import Link
+from console.alerts.models import TelegramBot
 from console.errors import Refusal
 from console.text import N_
 
@@ -65,9 +65,12 @@ class Telegram(ServiceChannel):
 
     def identify(self, link: Link) -> Account:
         bot = self._call(link, "getMe")
+        if TelegramBot.objects.filter(username=bot["username"]).exists():
+            raise BadCredentials("This bot sends Keepword’s alerts. Make a new one for the agent.")
         return Account(str(bot["id"]), f"@{bot['username']}")
 
     def subscribe(self, link: Link) -> None:
+        self.identify_own(link)  # A bot has one webhook, which either call would take from its owner.
         if self.is_polled(link):
             self._call(link, "deleteWebhook")
         else:
@@ -91,16 +94,15 @@ class Telegram(ServiceChannel):
         """Fetch updates. The cursor is used once, since ids start again at random after a quiet week."""
         after = {"offset": int(cursor)} if cursor else {}
         updates = self._call(link, "getUpdates", timeout=POLL_SECONDS, allowed_updates=UPDATES, **after)
-        events = [event for update in updates for event in self.events(update)]
+        events = [event for update in updates for event in self.read(update)]
         return events, str(updates[-1]["update_id"] + 1) if updates else ""
 
     def events(self, payload: Any) -> Iterator[Event]:
-        with suppress(KeyError):
-            if press := payload.get("callback_query"):
-                customer = str(press["from"]["id"])
-                yield Pressed(id=press["id"], customer=customer, at=timezone.now(), payload=press["data"])
-            elif (message := payload["message"])["chat"]["type"] == "private":
-                yield _written(message)
+        if press := payload.get("callback_query"):
+            id, customer, data = map(word, (press["id"], press["from"]["id"], press["data"]))
+            yield Pressed(id=id, customer=customer, at=timezone.now(), payload=data)
+        elif (message := payload.get("message")) and message["chat"]["type"] == "private":
+            yield _written(message)
 
     def acknowledge(self, link: Link, press: Pressed) -> None:
         self._call(link, "answerCallbackQuery", callback_query_id=press.id)
@@ -165,15 +167,14 @@ def _written(message: dict[str, Any]) -> Written:
     if text.partition(" ")[0] == "/start":  # What opening a bot sends. A wave has no language.
         text = "👋"
     if sizes := message.get("photo"):
-        attachments = [
-            Attachment(AttachmentKind.PHOTO, max(sizes, key=lambda size: size["width"])["file_id"])
-        ]
+        largest = max(sizes, key=lambda size: size["width"])
+        attachments = [Attachment(AttachmentKind.PHOTO, word(largest["file_id"]))]
     elif message.get("document", {}).get("mime_type", "").startswith("image/"):
-        attachments = [Attachment(AttachmentKind.PHOTO, message["document"]["file_id"])]
+        attachments = [Attachment(AttachmentKind.PHOTO, word(message["document"]["file_id"]))]
     else:
         attachments = [Attachment(kind) for name, kind in OTHER_CONTENT.items() if name in message][:1]
     return Written(
-        id=f"{message['chat']['id']} {message['message_id']} {message['date']}",
+        id=word(f"{message['chat']['id']} {message['message_id']} {message['date']}"),
         customer=str(message["chat"]["id"]),
         at=datetime.fromtimestamp(message["date"], UTC),
         text=text,

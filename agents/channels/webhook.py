@@ -50,10 +50,10 @@ def _events_by_account(channel: ServiceChannel, body: bytes) -> dict[str, list[E
     """Read a body. What cannot be read is acknowledged too, or the service would hold back what follows."""
     found = defaultdict(list)
     try:
-        for event in channel.events(json.loads(body)):
+        for event in channel.read(json.loads(body)):
             found[event.account].append(event)
-    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
-        log.warning("A webhook of %s could not be read", channel.kind, exc_info=True)
+    except (ValueError, RecursionError):
+        log.warning("A webhook of %s is not JSON", channel.kind)
     return found
 
 

@@ -14,8 +14,7 @@ from agents.base.attachments import Attachment, AttachmentKind
 from agents.base.outgoing import Card, Part, SendError
 from agents.channels import consent, formatting, meta, splitting
 from agents.channels.base import SecretPrompt
-from agents.channels.events import Echoed, Event, Pressed, Undelivered, Written
-from agents.channels.meta import word
+from agents.channels.events import Echoed, Event, Pressed, Undelivered, Written, word
 from agents.channels.parts import Capabilities
 from agents.channels.persistent import Account
 from agents.models import Link

@@ -18,7 +18,7 @@ from agents.base.attachments import Attachment, AttachmentKind
 from agents.base.outgoing import Card, Part, SendError
 from agents.channels import consent, service
 from agents.channels.base import SecretPrompt
-from agents.channels.events import Echoed, Event, Pressed, Withdrew, Written
+from agents.channels.events import Echoed, Event, Pressed, Withdrew, Written, word
 from agents.channels.oauth import OAuthChannel, Tokens, callback_url
 from agents.channels.parts import Capabilities
 from agents.channels.persistent import Account
@@ -146,20 +146,20 @@ class Zalo(OAuthChannel):
         return hmac.compare_digest(given.encode(), expected.encode())
 
     def events(self, payload: Any) -> Iterator[Event]:
-        name, at = payload["event_name"], _time(payload["timestamp"])
+        name, at = word(payload["event_name"]), _time(payload["timestamp"])
         if name == "user_withdraw":
-            customer, account = str(payload["user_id"]), str(payload["oa_id"])
+            customer, account = word(payload["user_id"]), word(payload["oa_id"])
             yield Withdrew(id=f"{name} {customer} {at}", customer=customer, account=account, at=at)
         if not name.startswith(("user_send_", "oa_send_")):
             return
         message, sender, recipient = payload["message"], payload["sender"], payload["recipient"]
         is_echo, text = name.startswith("oa_"), str(message.get("text") or "")
         person, oa = (recipient, sender) if is_echo else (sender, recipient)
-        id = str(message["msg_id"])
+        id = word(message["msg_id"])
         known: dict[str, Any] = {
             "id": f"{name} {id}",
-            "customer": str(person["id"]),
-            "account": str(oa["id"]),
+            "customer": word(person["id"]),
+            "account": word(oa["id"]),
             "at": at,
         }
         if is_echo:
@@ -259,7 +259,7 @@ def _number(id: str) -> int | str:
 def _attachments(event: str, message: dict[str, Any]) -> tuple[Attachment, ...]:
     kind = CONTENT.get(event.removeprefix("user_send_"))
     if kind is AttachmentKind.PHOTO:
-        return tuple(Attachment(kind, each["payload"]["url"]) for each in message["attachments"])
+        return tuple(Attachment(kind, word(each["payload"]["url"])) for each in message["attachments"])
     return (Attachment(kind),) if kind else ()
 
 

@@ -7,8 +7,10 @@ from django.urls import reverse
 
 from agents.models.approvals import Approval, approvers_in_chat
 from agents.models.channels import Link
+from agents.models.connections import UnknownOutcome
 from agents.models.conversations import Channel, Conversation
-from agents.models.orders import Order
+from agents.models.orders import Order, Return
+from agents.models.turns import Call
 from agents.policy.tool_names import MCP_PLUGIN, plugin_of
 from console.alerts import events, recipients, telegram_bot
 from console.alerts.models import Event, Kind
@@ -34,6 +36,16 @@ def record_connected_order(conversation: Conversation, call_id: UUID, connection
     _record(conversation, Kind.ORDER, str(call_id), "conversation", conversation.pk, **ids)
 
 
+def record_return(conversation: Conversation, request: Return) -> None:
+    number = request.order.number
+    _record(conversation, Kind.RETURN, str(request.requested_by), "order", number, order=str(number))
+
+
+def record_unknown_outcome(conversation: Conversation, unknown: UnknownOutcome) -> None:
+    number = unknown.pk
+    _record(conversation, Kind.UNKNOWN_OUTCOME, str(number), "unknown-outcome", number, outcome=number)
+
+
 def handoff_waits(event: Event) -> bool:
     """Whether this very hand-off is still open, and nobody has taken it."""
     found = Conversation.objects.filter(pk=event.data["conversation"], taken_by="").first()
@@ -44,12 +56,24 @@ def approval_waits(event: Event) -> bool:
     return Approval.objects.filter(pk=event.data["approval"], state=Approval.State.WAITING).exists()
 
 
+def return_waits(event: Event) -> bool:
+    return Return.objects.filter(requested_by=event.key, status=Return.Status.REQUESTED).exists()
+
+
+def outcome_waits(event: Event) -> bool:
+    return UnknownOutcome.objects.filter(pk=event.data["outcome"], settled_at=None).exists()
+
+
 def is_with_customer(event: Event) -> bool:
     return Conversation.objects.filter(pk=event.data["conversation"], principal__is_staff=False).exists()
 
 
-def is_business_approval(event: Event) -> bool:
-    tools = Approval.objects.filter(pk=event.data["approval"]).values_list("call__tool", flat=True)
+def is_about_business_tool(event: Event) -> bool:
+    """Whether a merchant may decide an approval, or settle an unknown outcome."""
+    field, name = (
+        ("requested_approval", "approval") if "approval" in event.data else ("unknown_outcome", "outcome")
+    )
+    tools = Call.objects.filter(**{field: event.data[name]}).values_list("tool", flat=True)
     return any(plugin_of(tool) == MCP_PLUGIN for tool in tools)
 
 
@@ -71,12 +95,20 @@ def is_agents_bot(bot_id: str) -> bool:
 def register() -> None:
     """Tell the alerts which events still wait, whom they concern, and which Telegram bots are taken."""
     telegram_bot.IN_USE_CHECKS.append(is_agents_bot)
-    events.WAIT_CHECKS.update({Kind.HANDOFF: handoff_waits, Kind.APPROVAL: approval_waits})
+    events.WAIT_CHECKS.update(
+        {
+            Kind.HANDOFF: handoff_waits,
+            Kind.APPROVAL: approval_waits,
+            Kind.RETURN: return_waits,
+            Kind.UNKNOWN_OUTCOME: outcome_waits,
+        }
+    )
     recipients.ASSIGNEE_LOOKUPS.update({Kind.HANDOFF: assignee_of, Kind.APPROVAL: assignee_of})
     recipients.MERCHANT_CHECKS.update(
         {
             Kind.HANDOFF: is_with_customer,
-            Kind.APPROVAL: is_business_approval,
+            Kind.APPROVAL: is_about_business_tool,
+            Kind.UNKNOWN_OUTCOME: is_about_business_tool,
             Kind.ORDER: is_order_shown_to_merchants,
         }
     )

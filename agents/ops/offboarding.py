@@ -26,7 +26,7 @@ def end_access(actor: Actor, departure: Departure) -> Iterator[str]:
 
     handles = [person.id, *(Actor.of(key).id for key in departure.keys)]
     own_conversations = Q(principal__handle__in=handles)
-    for link in Link.objects.select_for_update(of=["self"]).filter(agent__shop=shop):
+    for link in links.lockable().filter(agent__shop=shop, settings__has_key="staff"):
         for identity in _unlist_staff(actor, link, person):
             own_conversations |= Q(
                 agent=link.agent, principal__is_staff=True, principal__handle=f"{link.kind}:{identity}"

@@ -1,9 +1,10 @@
 """Finds conversations by a customer's name, an order's number, or what a customer or staff wrote."""
 
+from django.contrib.postgres.search import SearchVectorField
 from django.db.models import BooleanField, F, Func, QuerySet, Value
 
 from agents.base.search_words import search_words
-from agents.models import Conversation, Order, SearchEntry
+from agents.models import Conversation, Order, Principal, SearchEntry
 from audit.search import order_number
 from console.models import Shop
 
@@ -15,9 +16,20 @@ class _Matches(Func):
     template, arg_joiner, output_field = "%(expressions)s::tsquery", " @@ ", BooleanField()
 
 
+class _Joined(Func):
+    template, arg_joiner, output_field = "%(expressions)s::tsvector", " || ", SearchVectorField()
+
+
 def entry_words(conversation: Conversation, text: str) -> str:
     """Return what a `SearchEntry` holds for a text that was written in a conversation."""
     return " ".join(search_words(f"{conversation.principal.label} {text}"))
+
+
+def add_name(principal: Principal) -> None:
+    """Add a person's new name to the entry of their latest message."""
+    latest = SearchEntry.objects.filter(conversation__principal=principal).order_by("-pk")[:1]
+    name = Value(" ".join(search_words(principal.label)))
+    SearchEntry.objects.filter(pk__in=latest).update(words=_Joined(F("words"), name))
 
 
 def find(conversations: QuerySet[Conversation], shops: QuerySet[Shop], query: str) -> dict[int, int | None]:

@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agents.models import Call, UnknownOutcome
+from agents.models.events import record_unknown_outcome
 from agents.policy.decisions import Ruling
 from agents.policy.rules import Mode
 from console import live
@@ -20,8 +21,9 @@ MEASURE = re.compile(
 
 
 def put_in_inbox(call: Call) -> None:
-    UnknownOutcome.objects.get_or_create(call=call)
-    live.publish(call.step.turn.conversation.agent.shop_id, "inbox", "overview")
+    conversation = call.step.turn.conversation
+    record_unknown_outcome(conversation, UnknownOutcome.objects.get_or_create(call=call)[0])
+    live.publish(conversation.agent.shop_id, "inbox", "overview")
 
 
 def repeat_ruling(call: Call, *, is_repeatable: bool) -> Ruling | None:

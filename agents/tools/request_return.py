@@ -16,6 +16,7 @@ from agents.connectors.commerce.base import CommerceConnector, ReturningConnecto
 from agents.connectors.commerce.orders import OrderAccess, find_built_in, remote_contents
 from agents.connectors.errors import UnknownOutcomeError, before_writing
 from agents.models import Order, OrderLine, Return
+from agents.models.events import record_return
 from agents.store import orders, proposals, returns
 from agents.store.remote import RemoteLine, RemoteOrder
 from agents.store.reports import Declined, Obstacle, Problem
@@ -200,6 +201,7 @@ def _record(context: Context, order: Order, arguments: ReturnRequest) -> Return:
         is_from_elsewhere=not orders.may_see_delivery(order, context.principal),
     )
     returns.add(request, units, context.staff_label)
+    record_return(context.conversation, request)
     return request
 
 

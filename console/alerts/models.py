@@ -17,6 +17,8 @@ from console.secrets import seal, unseal
 class Kind(models.TextChoices):
     HANDOFF = "handoff", _("A customer needs a person")
     APPROVAL = "approval", _("A request needs approval")
+    RETURN = "return", _("A customer asks for a return")
+    UNKNOWN_OUTCOME = "unknown_outcome", _("An action’s outcome is unknown")
     ORDER = "order", _("A new order")
     PROBLEM = "problem", _("A new problem")
     BROKEN_CHAIN = "broken_chain", _("A broken receipt chain")

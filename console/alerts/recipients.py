@@ -7,12 +7,15 @@ from django.db.models import Q, QuerySet
 
 from console.access import AUDITORS, MERCHANTS, OPERATORS, role_in
 from console.alerts.models import Destination, Event, Kind
+from console.mail import DEMO_DOMAIN
 from console.models import Role, Shop, User
 
 EMAIL = "email"
 MAY_SEE: dict[str, frozenset[Role]] = {
     Kind.HANDOFF: MERCHANTS,
     Kind.APPROVAL: MERCHANTS,
+    Kind.RETURN: MERCHANTS,
+    Kind.UNKNOWN_OUTCOME: MERCHANTS,
     Kind.ORDER: MERCHANTS,
     Kind.PROBLEM: MERCHANTS,
     Kind.BROKEN_CHAIN: AUDITORS,
@@ -25,8 +28,9 @@ ASSIGNEE_LOOKUPS: dict[str, Callable[[Event], int | None]] = {}
 
 
 def destinations_of(users: QuerySet[User]) -> QuerySet[Destination]:
-    """Return these people's destinations. Where email is set up, everyone has that one without asking."""
+    """Return these people's destinations. Email, if it is set up, is one for all but the demo's users."""
     theirs = Destination.objects.filter(user__in=users).select_related("user")
+    theirs = theirs.exclude(way=EMAIL, user__email__endswith=DEMO_DOMAIN)
     if not settings.EMAIL_URL:
         return theirs.exclude(way=EMAIL)
     missing = [Destination(user=user, way=EMAIL) for user in users.exclude(destinations__way=EMAIL)]

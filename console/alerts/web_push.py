@@ -1,14 +1,10 @@
 """Web Push's encryption (RFC 8291), and the key that signs for this installation (VAPID, RFC 8292)."""
 
-import os
-import struct
 import time
 
+import http_ece
 import jwt
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from django.conf import settings
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
@@ -18,7 +14,6 @@ from console.errors import Refusal
 from console.secrets import seal, unseal
 
 CURVE = ec.SECP256R1()
-RECORD_BYTES = 4096
 TOKEN_SECONDS = 12 * 3600
 
 
@@ -54,14 +49,9 @@ def authorization(endpoint: str) -> str:
 
 def encrypt(message: bytes, browser_key: str, secret: str) -> bytes:
     """Encrypt a message as one record that only the browser can read. Raises `ValueError` for a bad key."""
-    theirs, ours, salt = urlsafe_base64_decode(browser_key), ec.generate_private_key(CURVE), os.urandom(16)
-    shared = ours.exchange(ec.ECDH(), ec.EllipticCurvePublicKey.from_encoded_point(CURVE, theirs))
-    context = b"WebPush: info\0" + theirs + _point(ours)
-    material = HKDF(SHA256(), 32, urlsafe_base64_decode(secret), context).derive(shared)
-    key = HKDF(SHA256(), 16, salt, b"Content-Encoding: aes128gcm\0").derive(material)
-    nonce = HKDF(SHA256(), 12, salt, b"Content-Encoding: nonce\0").derive(material)
-    header = struct.pack("!16sI66p", salt, RECORD_BYTES, _point(ours))
-    return header + AESGCM(key).encrypt(nonce, message + b"\2", None)
+    theirs, shared = urlsafe_base64_decode(browser_key), urlsafe_base64_decode(secret)
+    ours = ec.generate_private_key(CURVE)
+    return bytes(http_ece.encrypt(message, private_key=ours, dh=theirs, auth_secret=shared))
 
 
 def _point(key: ec.EllipticCurvePrivateKey) -> bytes:

@@ -10,7 +10,10 @@ from django.utils.translation import gettext as _
 from console.alerts.models import Event, Kind
 
 MAX_LINES = 8  # With the longest shop names, they fit Telegram's 4,096 characters.
-LISTS: dict[str, str] = {Kind.HANDOFF: "inbox", Kind.APPROVAL: "inbox", Kind.ORDER: "orders"}
+LISTS: dict[str, str] = {
+    **dict.fromkeys((Kind.HANDOFF, Kind.APPROVAL, Kind.RETURN, Kind.UNKNOWN_OUTCOME), "inbox"),
+    Kind.ORDER: "orders",
+}
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,7 @@ class AlertsBot(Receiver):
 
 
 class PushService(Receiver):
-    """Is also the browser behind it, which decrypts with a library that Keepword does not use."""
+    """Is also the browser behind it, which decrypts what it is sent."""
 
     def subscribe(self, server_key):
         self.server_key, self.key, self.secret = (

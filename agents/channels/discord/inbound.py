@@ -37,7 +37,6 @@ class IncomingMessage(Origin):
     to_others: bool
 
 
-@transaction.atomic
 def receive(link_id: int, message: IncomingMessage) -> str:
     """Put a message in the agent's inbox, once, if it is allowed and meant for the agent.
 
@@ -47,8 +46,10 @@ def receive(link_id: int, message: IncomingMessage) -> str:
     if not (link := _enabled(link_id)):
         return ""
     is_wanted = _is_allowed(link, message) and _is_for_agent(link, message)
-    is_new = is_wanted and receiving.mark_seen(link, message.id)
-    notice = _accept(link, message) if is_new and not _may_be_erased(link, message) else ""
+    with transaction.atomic():
+        is_new = is_wanted and receiving.mark_seen(link, message.id)
+        notice = _accept(link, message) if is_new and not _may_be_erased(link, message) else ""
+    # After the commit, since others lock a link before a conversation.
     Link.objects.filter(pk=link_id, read_until__lt=message.at).update(read_until=message.at)
     return notice
 
@@ -82,9 +83,11 @@ def _accept(link: Link, message: IncomingMessage) -> str:
         return _notice_text(Notice.TOO_LONG, link, message)
     is_staff = message.author in link.settings["staff"]
     principal = inbox.principal_of(link.agent, message.handle, message.author_name, is_staff=is_staff)
-    # Filter by handle too, since the principal may just have been erased.
     if principal.label != message.author_name:
-        Principal.objects.filter(pk=principal.pk, handle=message.handle).update(label=message.author_name)
+        inbox.locked_conversation(
+            link.agent, link.kind, principal, message.place, is_group=bool(message.server)
+        )
+        receiving.rename(principal, message.author_name)
     try:
         inbox.accept(
             link.agent,

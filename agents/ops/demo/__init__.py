@@ -22,6 +22,7 @@ from agents.store.terms import BankAccount, DiscountCode, PaymentMethod, Shippin
 from console import installation, members
 from console.changes import SYSTEM
 from console.home import write_once
+from console.mail import DEMO_DOMAIN
 from console.models import Role, Shop, User
 from knowledge.pipeline.sync import import_file
 
@@ -94,7 +95,7 @@ def create_demo() -> Shop | None:
     sign_ins = []
     for role in Role:
         password = secrets.token_hex(10)
-        user = members.create_user(f"{role}@demo.test", password, is_admin=role is Role.ADMIN)
+        user = members.create_user(f"{role}{DEMO_DOMAIN}", password, is_admin=role is Role.ADMIN)
         if not user.is_admin:
             members.set_role(SYSTEM, shop, user, role)
         sign_ins.append(SignIn(role=role, email=user.email, password=password, hashed=user.password))

@@ -27,6 +27,8 @@ TEST = "test"
 TYPES: dict[str, str] = {
     Kind.HANDOFF: "handoff.requested",
     Kind.APPROVAL: "approval.requested",
+    Kind.RETURN: "return.requested",
+    Kind.UNKNOWN_OUTCOME: "outcome.unknown",
     Kind.ORDER: "order.placed",
     Kind.PROBLEM: "problem.raised",
     Kind.BROKEN_CHAIN: "chain.broken",

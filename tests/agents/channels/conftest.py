@@ -9,7 +9,7 @@ from django.test import Client
 
 from agents.channels import all_channels, links, runner
 from agents.channels.service import ServiceChannel
-from agents.models import Delivery, Link, Turn
+from agents.models import Agent, Delivery, Link, Turn
 from agents.runtime.turn import answer_waiting
 from console.changes import SYSTEM
 from console.models import Installation
@@ -88,6 +88,7 @@ def quick(transactional_db, monkeypatch):
     monkeypatch.setattr("agents.channels.runner.POLL_SECONDS", 0.05)
     monkeypatch.setattr("agents.channels.sender.POLL_SECONDS", 0.05)
     monkeypatch.setattr("agents.runtime.deliveries.RETRY_DELAYS", [timedelta(0)] * 2)
+    monkeypatch.setattr("agents.channels.service.RETRY_SECONDS", (0, 0))
 
 
 @pytest.fixture
@@ -156,6 +157,14 @@ def unconnected(request, quick, agent, settings, signed_in):
 def service(unconnected):
     unconnected.connect()
     return unconnected
+
+
+@pytest.fixture
+def rivals_agent(agent, other_shop):
+    theirs = Agent.objects.get(pk=agent.pk)
+    theirs.pk, theirs.shop = None, other_shop
+    theirs.save()
+    return theirs
 
 
 def only(*kinds):

@@ -11,7 +11,7 @@ from django.test import Client
 from agents.base.outgoing import Card, Part
 from agents.channels import all_channels, links, meta, whatsapp
 from agents.channels.events import Written
-from agents.models import Agent, Conversation, Delivery, Link, Principal, Turn
+from agents.models import Conversation, Delivery, Link, Principal, Turn
 from agents.runtime import deliveries, handoffs
 from agents.runtime.erasure import customers
 from console.changes import SYSTEM
@@ -53,17 +53,14 @@ def texts_in(shop):
 
 
 @pytest.fixture
-def rival(service, other_shop, agent):
+def rival(service, rivals_agent):
     """`rival(secret)` connects another shop's account, 5002, through the app that has this secret."""
-    theirs = Agent.objects.get(pk=agent.pk)
-    theirs.pk, theirs.shop = None, other_shop
-    theirs.save()
 
     def connect(secret):
         token = f"EAA{secret}"
         service.server.tokens[token], service.server.secrets[token] = "5002", secret
         settings = {"number_id": "5002", "route": "page"}
-        link = links.save(SYSTEM, theirs, service.channel, settings, token=token, app_secret=secret)
+        link = links.save(SYSTEM, rivals_agent, service.channel, settings, token=token, app_secret=secret)
         return eventually(Link.objects.filter(pk=link.pk, condition="connected").first)
 
     return connect
@@ -199,7 +196,7 @@ def test_instagram_through_a_page_keeps_messengers_subscription_and_takes_either
     service.connect(form, until="failed")
     assert "no professional Instagram account" in service.link.error
     server.has_linked_account = True
-    service.connect(form)
+    service.connect(form | {"other_app_secret": ""})  # A blank keeps it.
 
     server.wrote_at[server.ANN] = time.time()
     payload = server.message(server.ANN, "Hello", time.time())

@@ -19,7 +19,7 @@ from agents.models import Conversation, Delivery, ErasureRequest, Link, Principa
 from agents.runtime import deliveries
 from audit.models import Content
 from console.changes import SYSTEM
-from console.models import Member
+from console.models import Member, Problem
 from tests.agents.channels.conftest import only
 from tests.servers.messaging import LOSE_ANSWER, LOSE_REQUEST
 from tests.servers.zalo import APP, APP_SECRET, HOUR, MAX_PICTURE
@@ -69,6 +69,7 @@ def test_an_authorisation_counts_once_and_only_in_the_session_of_an_operator(unc
     assert "only digits" in operator.post(page, {**server.form, "app_id": "my app"}).text
     operator.post(page, server.form)
     eventually(lambda: "Choose Authorise" in unconnected.link.error, 20)
+    assert not Problem.objects.exists()
     assert f'href="{page}authorize"' in operator.get(page).text
     assert "not granted" in operator.get(begin().replace("code=", "error="), follow=True).text
     assert "gave no token" in operator.get(begin().replace("code=", "code=x"), follow=True).text

@@ -6,6 +6,8 @@ from agents.models import Approval, Turn, UnknownOutcome
 from agents.policy.rules import ToolRule
 from agents.runtime import reconciliation
 from agents.runtime.turn import answer_waiting
+from console.alerts import events, recipients
+from console.alerts.models import Destination, Event
 from tests.agents.connectors.cases.http_action import writer
 from tests.servers.loans import Loans
 from tests.servers.models import Say, call
@@ -60,6 +62,15 @@ def test_what_staff_found_is_known_to_the_customer_the_model_and_the_inbox(settl
     assert "this call took effect" in model.requests[-1].text
     assert "may or may not" not in model.requests[-1].text
     assert "It happened" in merchant.get(f"{INBOX}/settled/").text
+
+
+def test_an_unknown_outcome_alerts_those_who_may_settle_it_until_they_have(settle):
+    merchant = settle("no finding")
+    event = Event.objects.get(kind="unknown_outcome")
+    assert recipients.wants(Destination(user=merchant.user), event)
+    assert not events.is_settled(event)
+    merchant.post(event.link, {"finding": "yes"})
+    assert events.is_settled(event)
 
 
 @pytest.mark.parametrize("customer", ["ann", "bob", None])

@@ -3,7 +3,9 @@
 import pytest
 from django.utils import timezone
 
-from agents.runtime import handoffs, teamwork
+from agents.models import Order, Return
+from agents.runtime import handoffs, returns, teamwork
+from agents.runtime.order_status import set_status
 from audit import broken_chains
 from console import problems
 from console.alerts import events, outbox, telegram_bot
@@ -11,6 +13,7 @@ from console.alerts.models import Destination, Event
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.models import User
+from console.tasks import email_reset_link
 from tests.console.alerts.conftest import bot, mail, send_due  # noqa: F401
 from tests.servers.models import Say, call
 
@@ -94,3 +97,26 @@ def test_the_assignee_hears_first_and_everyone_if_it_still_waits(alerted, say, c
     assert alerted() == (["merchant"] if can_be_reached else ["admin", "operator"])
     raise_again()
     assert alerted() == ["admin", *["merchant"] * can_be_reached, "operator"]
+
+
+def test_a_return_is_raised_until_it_is_decided(alerted, say, teas, model, set_terms):
+    set_terms(needs=(), checks_details=False, shipping=(), ways_to_pay=(), return_days=7)
+    model.script = [call("create_order", product="Lotus Tea", quantity=1), Say("Enjoy it.")]
+    say("1 Lotus Tea")
+    set_status(SYSTEM, Order.objects.get(), "fulfilled")
+    model.script = [call("request_return", number=1001, kind="return", reason="Stale"), Say("Sorry.")]
+    say("It is stale, so I want to return it")
+    assert Event.objects.get(kind="return").link == "/shops/tea-house/orders/1001/"
+    assert alerted() == ["admin", "merchant", "operator"]
+    raise_again()
+    assert alerted() == ["admin", "merchant", "operator"]
+    returns.decline(SYSTEM, Return.objects.get())
+    raise_again()
+    assert alerted() == []
+
+
+def test_the_demos_users_are_not_mailed(alerted, shop):
+    User.objects.filter(is_admin=True).update(email="admin@demo.test")
+    problems.report(shop, "one", "", "")
+    email_reset_link("admin@demo.test")
+    assert alerted() == ["operator"]
