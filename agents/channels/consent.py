@@ -7,9 +7,9 @@ from uuid import UUID
 from django.db import transaction
 
 from agents.channels.words import Words
-from agents.models import Approval, Conversation, Turn
+from agents.models import Approval, Conversation, Delivery, Turn
 from agents.models.approvals import approvers_in_chat
-from agents.runtime import approvals, inbox, ratings
+from agents.runtime import approvals, deliveries, inbox, ratings
 from agents.runtime.cards import Layout
 from console.errors import Refusal
 
@@ -38,10 +38,24 @@ def press(conversation: Conversation, pressed: str) -> None:
     turn = conversation.turns.filter(uid=UUID(match[2]), reply__isnull=False).first()
     if turn is None:
         return
+    if match[1] == "yes" and _is_partly_unsent(turn):
+        _say_too_late(conversation)
+        return
     try:
         with transaction.atomic():
             for approval in asked_in(turn):
                 approvals.decide(conversation.principal.actor, approval, agree=match[1] == "yes")
     except Refusal:  # It is worded for staff, and may name one of them.
-        if not conversation.turns.filter(answered_at=None).exists():  # A double tap needs no second answer.
-            inbox.add_notice(conversation, STALE_NOTE, Words.TOO_LATE.message())
+        _say_too_late(conversation)
+
+
+def _is_partly_unsent(turn: Turn) -> bool:
+    """Whether a message before the one with the buttons is missing, as WhatsApp may report afterwards."""
+    delivery = Delivery.objects.filter(turn=turn).exclude(state=Delivery.State.SENT).first()
+    unsent = deliveries.parts_of(delivery)[delivery.parts_sent :] if delivery else []
+    return any(part.text and not part.buttons for part in unsent)
+
+
+def _say_too_late(conversation: Conversation) -> None:
+    if not conversation.turns.filter(answered_at=None).exists():  # A double tap needs no second answer.
+        inbox.add_notice(conversation, STALE_NOTE, Words.TOO_LATE.message())

@@ -87,6 +87,9 @@ class MessagingService(Loopback):
     def authorize(self, browser, page):
         """Does what else the setup page asks of the operator, whose test client is given."""
 
+    def revoke(self):
+        """Ends whatever `authorize` was granted."""
+
     def accept(self, sent, request):
         fault = self.faults.pop(0) if self.faults else None
         if fault == LOSE_REQUEST:

@@ -37,6 +37,9 @@ class ZaloServer(MessagingService):
     def authorize(self, browser, page):
         browser.get(self.allow(browser.get(f"{page}authorize")["Location"]))
 
+    def revoke(self):
+        self.access = self.refresh = None
+
     def allow(self, url):
         """Plays the admin who allows access on the permission page, and returns where they are sent."""
         assert url.startswith(f"{self.url}/v4/oa/permission?")

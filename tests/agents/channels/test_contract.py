@@ -2,20 +2,23 @@
 
 import re
 import time
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from django.db import transaction
 from django.db.models import F
 from django.test import Client
 
 from agents.channels.webhook import MAX_BODY_BYTES
 from agents.models import Approval, Conversation, Delivery, Rating, Turn
 from agents.policy.rules import Mode, ToolRule
-from agents.runtime import deliveries, handoffs, order_status, payments, teamwork
+from agents.runtime import deliveries, echoes, handoffs, order_status, payments, teamwork
 from agents.runtime.turn import answer_waiting
 from agents.store.terms import BankAccount
 from audit.models import Content
 from console.changes import SYSTEM
+from tests.agents.channels.conftest import only
 from tests.catalogues import publish
 from tests.servers.messaging import BLOCK, LOSE_ANSWER, LOSE_REQUEST, THROTTLE
 from tests.servers.models import Say
@@ -149,6 +152,24 @@ def test_a_yes_that_was_written_before_the_question_and_delivered_late_orders_no
     assert shop.orders.exists()
 
 
+@only("whatsapp")
+def test_a_button_confirms_nothing_while_the_start_of_its_question_is_undelivered(
+    service, shop, sells, monkeypatch
+):
+    short = replace(service.channel.capabilities, longest_with_buttons=50)
+    monkeypatch.setattr(type(service.channel), "capabilities", short)
+    first, *_, last = service.says("I'd like to order 1 Lotus tea")
+    with transaction.atomic():
+        echoes.report_undelivered(Conversation.objects.get(), first.id, "", "It was lost.")
+
+    assert "no longer" in words(service.does(service.server.press, last.buttons["Confirm"]))
+    assert not shop.orders.exists()
+    deliveries.retry(SYSTEM, Conversation.objects.get())
+    service.settle()
+    service.does(service.server.press, last.buttons["Confirm"])
+    assert shop.orders.exists()
+
+
 def test_a_rating_rides_on_the_last_reply_counts_once_and_confirms_nothing(service, shop, sells):
     server = service.server
     assert not any(each.buttons for each in service.says("Hello"))
@@ -270,6 +291,7 @@ def test_the_agent_steps_back_for_the_owners_own_app_and_not_for_its_own_echoes(
 def test_a_revoked_token_cuts_the_link_off_where_staff_see_it(service, shop):
     server = service.server
     server.happen(server.message, server.ANN, "Hello")
+    server.revoke()
     service.connect(server.wrong_form, until="failed")
 
     answer_waiting(Conversation.objects.get().pk)
