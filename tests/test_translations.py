@@ -38,7 +38,7 @@ NOT_TRANSLATED = {
 }
 # Names and examples that are the same in every language.
 NAMES = re.compile(
-    r"Keepword|OpenClaw|Discord|MCP|CPU|JSON|Sandbox|Shell|Commit|safeBins|"
+    r"Keepword|OpenClaw|Discord|Slack|Telegram|MCP|CPU|JSON|Sandbox|Shell|Commit|safeBins|"
     r"\w+\.(json|md)|/workspace|^git .*|https?://\S*"
 )
 SHOWN_ATTRIBUTES = {"alt", "aria-label", "data-confirm", "data-label", "hx-confirm", "placeholder", "title"}
@@ -182,7 +182,7 @@ def test_every_page_is_in_vietnamese(shop, signed_in):
     pages, english = 0, {}
     for route, pattern, names in routes():
         url = reverse(pattern.name, kwargs={name: parts[name] for name in names})
-        if url.startswith((*FOR_OTHERS, "/pay/")) or pattern.name == "events":
+        if url.startswith((*FOR_OTHERS, "/pay/")) or pattern.name in ("events", "channel-webhook"):
             continue
         response = admin.get(url, headers=VIETNAMESE)
         if response.status_code in (302, 405) or "text/html" not in response["Content-Type"]:

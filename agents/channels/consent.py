@@ -58,4 +58,4 @@ def _is_partly_unsent(turn: Turn) -> bool:
 
 def _say_too_late(conversation: Conversation) -> None:
     if not conversation.turns.filter(answered_at=None).exists():  # A double tap needs no second answer.
-        inbox.add_notice(conversation, STALE_NOTE, Words.TOO_LATE.message())
+        inbox.add_notice(conversation, STALE_NOTE, Words.STALE_BUTTON.message())

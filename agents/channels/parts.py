@@ -14,6 +14,7 @@ from agents.channels.products import product_cards
 from agents.channels.words import Words
 from agents.models import Turn
 from agents.models.voices import shop_voice
+from agents.policy.consent import stated_words
 from agents.runtime import ratings
 from agents.runtime.cards import Layout
 from agents.store import vietqr
@@ -69,8 +70,10 @@ def _with_buttons(turn: Turn, markdown: str, can: Capabilities, voice: Voice) ->
     texts = _texts(markdown, can, can.longest_with_buttons if asks else can.longest)
     parts = [Part(turn.conversation.name, text, "") for text in texts]
     if asks:
-        yes = Button(Words.CONFIRM.say(voice)[:MAX_LABEL], consent.payload(turn, "yes"))
-        no = Button(Words.REFUSE.say(voice)[:MAX_LABEL], consent.payload(turn, "no"))
+        # The text says to reply “yes” or “no”, so the buttons have those very words.
+        labels = stated_words(voice.language) or [Words.CONFIRM.say(voice), Words.REFUSE.say(voice)]
+        yes = Button(labels[0].capitalize()[:MAX_LABEL], consent.payload(turn, "yes"))
+        no = Button(labels[1].capitalize()[:MAX_LABEL], consent.payload(turn, "no"))
         parts[-1] = replace(parts[-1], buttons=(yes, no))
     elif ratings.is_asked_in(turn) and texts and splitting.fits(texts[-1], can.longest_with_buttons):
         good = Button(Words.GOOD.say(voice)[:MAX_LABEL], consent.payload(turn, "good"))
@@ -102,6 +105,7 @@ def _cards(turn: Turn, layout: Layout, can: Capabilities, voice: Voice) -> Itera
         card = Card(payment.title, amount, link=due.link, link_label=PayWords.PAY.say(voice)[:MAX_LABEL])
         if due.qr:
             card = replace(card, picture_url=f"{due.link}/qr.png", picture=vietqr.picture(due.qr))
+            card = replace(card, detail=f"{amount}\n{PayWords.SCAN.say(voice)}")
         yield (card,)
 
 

@@ -144,8 +144,8 @@ def _step_back(conversation: Conversation, echo: Echoed) -> None:
     since_customer = echo.at - (conversation.customer_wrote_at or echo.at)
     if echo.is_by_program or abs(since_customer) < AUTOMATIC_WITHIN:
         return
-    if not conversation.taken_by:
-        handoffs.take_over(_app(conversation), conversation)
+    if handoffs.why_closed_to_staff(conversation):  # Refusing the webhook would have it delivered for days.
+        return
     text = _storable(echo.text)[: inbox.MAX_TEXT] or "📎"
     deliveries.skip(handoffs.send_staff_reply(_app(conversation), conversation, text))
 

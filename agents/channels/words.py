@@ -46,6 +46,7 @@ class Words(Phrases):
     TOO_MANY = "There are a lot of messages just now. Please wait a few minutes, then send yours again."
     UNREADABLE = "Please write a message of up to {count} characters."
     TOO_LATE = "This can no longer be answered here. Please ask again."
+    STALE_BUTTON = "That button no longer applies, so it changed nothing."
     OFFLINE = "That did not go through. Please check your connection and try again."
     NEEDS_SCRIPT = "This chat needs JavaScript."
 

@@ -17,7 +17,7 @@ AT_ONCE = 10
 DUPLICATES = 0.2  # The share of webhooks that come twice at once, and again afterwards.
 # Messages joined by + are written without waiting for a reply. "confirm" and "refuse" are buttons.
 SCRIPTS = {"ask ask": 1, "ask+ask+ask": 1, "buy confirm": 4, "ask buy confirm+confirm": 2, "buy refuse": 1}
-LABELS = {"confirm": "Confirm", "refuse": "No, thanks"}
+LABELS = {"confirm": "Yes", "refuse": "No"}
 TEXTS = {"ask": "Which teas do you have? (ref {})", "buy": "Can I buy 2 of Lotus Tea (ref {})?"}
 IS_BUSY = """
     SELECT 1 FROM agents_turn t

@@ -44,7 +44,7 @@ class InstagramServer(MessengerServer):
         return {}
 
     def press(self, customer, payload, at):
-        message = {"mid": f"m_{next(self.ids)}", "text": "Confirm", "quick_reply": {"payload": payload}}
+        message = {"mid": f"m_{next(self.ids)}", "text": "Yes", "quick_reply": {"payload": payload}}
         return self.item(customer, at, message=message)
 
 

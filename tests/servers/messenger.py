@@ -96,7 +96,7 @@ class MessengerServer(GraphServer):
         return self.item(customer, at, message={"mid": f"m_{next(self.ids)}", "attachments": [attached]})
 
     def press(self, customer, payload, at):
-        return self.item(customer, at, postback={"title": "Confirm", "payload": payload})
+        return self.item(customer, at, postback={"title": "Yes", "payload": payload})
 
     def owners_reply(self, customer, text, at):
         return self.echo(customer, at, mid=f"m_{next(self.ids)}", text=text, **self.marks(INBOX_APP, {}))

@@ -83,7 +83,7 @@ class WhatsAppServer(GraphServer):
         return self.item(customer, at, {"photo": "image", "voice": "audio"}.get(kind, kind), {"id": MEDIA})
 
     def press(self, customer, payload, at):
-        reply = {"type": "button_reply", "button_reply": {"id": payload, "title": "Confirm"}}
+        reply = {"type": "button_reply", "button_reply": {"id": payload, "title": "Yes"}}
         return self.item(customer, at, "interactive", reply)
 
     def owners_reply(self, customer, text, at):

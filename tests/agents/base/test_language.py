@@ -88,6 +88,7 @@ def test_the_shops_language_holds_until_a_message_shows_another(text, default):
 @pytest.mark.parametrize(
     ("text", "code"),
     [
+        ("Alo", "vi"),
         *(("xin chào", "vi"), ("cam on shop", "vi"), ("mâm đĩa than", "vi"), ("hola", "es")),
         *(("Bonjour", "fr"), ("你好", "zh"), ("สวัสดีค่ะ", "th"), ("注文をキャンセルしたい", "en")),
     ],

@@ -9,9 +9,11 @@ import pytest
 from django.db import transaction
 from django.db.models import F
 from django.test import Client
+from django.urls import reverse
+from django.utils import timezone
 
 from agents.channels.webhook import MAX_BODY_BYTES
-from agents.models import Approval, Conversation, Delivery, Rating, Turn
+from agents.models import Agent, Approval, Conversation, Delivery, Rating, Turn
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime import deliveries, echoes, handoffs, order_status, payments, teamwork
 from agents.runtime.turn import answer_waiting
@@ -95,6 +97,13 @@ def test_three_quick_messages_are_answered_once_however_often_they_are_delivered
     assert (turn.text, words(server.sent)) == ("Chào shop\nmình hỏi\nchút", turn.reply.text)
 
 
+def test_the_inbox_shows_a_customers_message_as_theirs_with_its_reply(service, shop):
+    service.says("Hello")
+
+    page = service.operator.get(reverse("conversation", args=[shop.slug, Conversation.objects.get().pk])).text
+    assert re.findall(r'class="bubble (\w+)', page) == ["theirs", "reply"]
+
+
 def test_a_long_reply_arrives_whole_and_in_order_with_no_markdown_showing(service, model):
     lines = [f"- **Trà ướp** thơm & <dịu> {'dễ uống ' * 12}{letter}" for letter in "abcdefghijklmnop" * 3]
     model.script = [Say("## Các loại trà\n\n" + "\n".join(lines))]
@@ -118,15 +127,16 @@ def test_a_whole_sale_with_buttons_and_a_qr_code(service, shop, sells):
 
     stale = buttons(service.says("I'd like to order 1 Lotus tea"))
     asked = buttons(service.says("Make it 2 Lotus tea instead"))
-    assert [*asked] == ["Confirm", "No, thanks"]
-    assert "no longer" in words(service.does(server.press, stale["Confirm"]))
+    assert [*asked] == ["Yes", "No"]
+    told = service.does(server.press, stale["Yes"])
+    assert words(told).startswith("That button no longer applies, so it changed nothing.\n\nPlease confirm")
     service.says("Hello", customer=server.BOB)
-    assert service.does(server.press, asked["Confirm"], customer=server.BOB) == []
+    assert service.does(server.press, asked["Yes"], customer=server.BOB) == []
     assert not shop.orders.exists()
 
     before = len(server.sent)
-    pressed = server.happen(server.press, server.ANN, asked["Confirm"])
-    server.happen(server.press, server.ANN, asked["Confirm"])
+    pressed = server.happen(server.press, server.ANN, asked["Yes"])
+    server.happen(server.press, server.ANN, asked["Yes"])
     service.settle()
     server.post(pressed)
     service.settle()
@@ -136,6 +146,10 @@ def test_a_whole_sale_with_buttons_and_a_qr_code(service, shop, sells):
     assert "no longer" not in words(placed)
     (qr,) = [picture for each in placed for picture in each.pictures]
     assert qr[:4] == b"\x89PNG" if isinstance(qr, bytes) else qr.endswith(f"/pay/{order.pay_token}/qr.png")
+    assert "banking app" in words(placed) or server.kind in (
+        "messenger",
+        "instagram",
+    )  # An image has no text.
 
     payments.record_by_staff(SYSTEM, order, order.total, "cash")
     order_status.set_status(SYSTEM, order, "shipped", "GHN", "GHN123")
@@ -162,11 +176,11 @@ def test_a_button_confirms_nothing_while_the_start_of_its_question_is_undelivere
     with transaction.atomic():
         echoes.report_undelivered(Conversation.objects.get(), first.id, "", "It was lost.")
 
-    assert "no longer" in words(service.does(service.server.press, last.buttons["Confirm"]))
+    assert "no longer" in words(service.does(service.server.press, last.buttons["Yes"]))
     assert not shop.orders.exists()
     deliveries.retry(SYSTEM, Conversation.objects.get())
     service.settle()
-    service.does(service.server.press, last.buttons["Confirm"])
+    service.does(service.server.press, last.buttons["Yes"])
     assert shop.orders.exists()
 
 
@@ -205,7 +219,7 @@ def test_staffs_help_is_rated_after_they_resolve_only_where_a_message_is_free(se
 def test_no_on_a_button_orders_nothing(service, shop, sells):
     asked = buttons(service.says("I'd like to order 1 Lotus tea"))
 
-    assert "have not done this" in words(service.does(service.server.press, asked["No, thanks"]))
+    assert "have not done this" in words(service.does(service.server.press, asked["No"]))
     assert (Approval.objects.get().state, shop.orders.count()) == ("withdrawn", 0)
 
 
@@ -243,18 +257,22 @@ def test_nothing_is_sent_outside_the_reply_window_and_staff_see_why(service, sho
     got = service.says("Hello", ago=8 * DAY)
 
     conversation = Conversation.objects.get()
+
+    def above_the_reply_box():
+        page = service.operator.get(reverse("conversation", args=[shop.slug, conversation.pk])).text
+        return re.search(r'(?s)id="reply-state".*id="staff-reply"', page)[0]
+
     if service.channel.capabilities.window is None:
-        assert (len(got), deliveries.window_notice(conversation)) == (1, "")
+        assert (len(got), "notice" in above_the_reply_box()) == (1, False)
         return
     assert got == []
     assert "only within" in shop.problems.get().detail
-    assert "only within" in deliveries.window_notice(conversation)
+    assert "only within" in above_the_reply_box()
     service.says("Hello again")
     conversation.refresh_from_db()
     deliveries.retry(SYSTEM, conversation)
     service.settle()
-    conversation.refresh_from_db()
-    assert (len(service.server.sent), deliveries.window_notice(conversation)) == (2, "")
+    assert (len(service.server.sent), "notice" in above_the_reply_box()) == (2, False)
 
 
 def test_a_photo_is_fetched_and_a_voice_note_or_sticker_is_answered(service):
@@ -286,6 +304,17 @@ def test_the_agent_steps_back_for_the_owners_own_app_and_not_for_its_own_echoes(
     Turn.objects.update(received_at=F("received_at") - timedelta(days=1))
     assert service.says("Hello")
     assert Conversation.objects.get().taken_by == ""
+
+
+@only("zalo")
+def test_the_owners_reply_in_a_conversation_that_is_closed_to_staff_is_acknowledged(service):
+    server = service.server
+    service.says("Hello", ago=60)
+    Agent.objects.update(archived_at=timezone.now())
+
+    server.happen(server.owners_reply, server.ANN, "I will pack it myself.")
+
+    assert (Turn.objects.count(), Conversation.objects.get().taken_by) == (1, "")
 
 
 def test_a_revoked_token_cuts_the_link_off_where_staff_see_it(service, shop):

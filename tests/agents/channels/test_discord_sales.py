@@ -62,12 +62,12 @@ def test_a_whole_sale_with_buttons_and_a_qr_code(chat, discord, shop, sells):
     stale = discord.sent[-1]
     chat.answers(ANN, "Make it 2 Lotus tea instead")
     asked = discord.sent[-1]
-    assert "no longer" in presses(chat, ANN, stale, "Confirm").reply.text
+    assert "no longer" in presses(chat, ANN, stale, "Yes").reply.text
     assert not shop.orders.exists()
     chat.stop()
     returns(chat)
-    placed = presses(chat, ANN, asked, "Confirm")
-    presses(chat, ANN, asked, "Confirm")
+    placed = presses(chat, ANN, asked, "Yes")
+    presses(chat, ANN, asked, "Yes")
 
     order, (card,) = shop.orders.get(), discord.sent[-2]["embeds"]
     assert (order.total, f"/pay/{order.pay_token}" in placed.reply.text) == (240_000, True)
@@ -88,12 +88,12 @@ def test_in_a_server_only_the_asked_persons_press_counts_and_only_while_they_are
 
     for staff, user in (([OWNER, ANN], ANN), ([OWNER], BEN), ([], OWNER)):
         chat.configure(staff=staff)
-        pressed = discord.press(user, asked, "Confirm")
+        pressed = discord.press(user, asked, "Yes")
         eventually(lambda: pressed in discord.acknowledged, 20)  # noqa: B023
         chat.answers(BEN, "Thanks")
         assert Approval.objects.get().state == "waiting"
     chat.configure()
-    presses(chat, OWNER, asked, "No, thanks")
+    presses(chat, OWNER, asked, "No")
 
     assert not Approval.objects.get().is_waiting
 
