@@ -34,8 +34,9 @@ class Chart:
         return len(self.columns) * STEP
 
     @property
-    def line_before(self) -> str:
-        return " ".join(f"{each.x},{each.y_before} {each.x + STEP},{each.y_before}" for each in self.columns)
+    def marks_before(self) -> str:
+        """An SVG path with a dash at each day's value in the period before."""
+        return "".join(f"M{each.x + 1},{each.y_before}h8" for each in self.columns if each.y_before < HEIGHT)
 
 
 def by_day(scope: Scope, wanted: list[Figure]) -> list[Chart]:

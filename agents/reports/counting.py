@@ -83,7 +83,7 @@ def _count(versions: Mapping[int, str]) -> None:
     replies = turns_with_reply(Turn.objects.filter(conversation__in=ids))
     replied = dict(replies.values_list("conversation").annotate(Max("answered_at")))
     counted = [
-        CountedConversation(pk, agent, versions[pk], replied.get(pk))
+        CountedConversation(pk=pk, agent_id=agent, version=versions[pk], replied_at=replied.get(pk))
         for pk, agent in Conversation.objects.filter(pk__in=ids).values_list("pk", "agent")
     ]
     CountedConversation.objects.bulk_create(

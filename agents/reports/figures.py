@@ -87,7 +87,8 @@ REVENUE = Figure(
     "revenue",
     _("Revenue"),
     _(
-        "The totals of those orders with shipping, paid yet or not, less returns and refunds. "
+        "The totals of agents’ orders that are not cancelled, with shipping, paid yet or not, less returns "
+        "and refunds. "
         "Each currency is added up apart."
     ),
     Sale,

@@ -10,7 +10,8 @@ SILENCE = timedelta(hours=24)  # A message after this long begins another visit.
 REOPENS_WITHIN = timedelta(days=7)
 ANSWERING = (Turn.Kind.MESSAGE, Turn.Kind.STAFF, Turn.Kind.HANDBACK)
 
-Ending, Reason = Visit.Ending, Visit.Reason
+Ending = Visit.Ending
+Reason = Visit.Reason
 
 
 def visits_in(thread: Thread) -> Iterator[Visit]:

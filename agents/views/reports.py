@@ -164,7 +164,7 @@ def download(request: ShopRequest) -> HttpResponse:
 def subscription(request: ShopRequest) -> HttpResponse:
     try:
         if "subscribe" in request.POST:
-            weekly.subscribe(request.user, request.shop, get_language())
+            weekly.subscribe(request.user, request.shop, get_language() or "")
             messages.success(request, _("You will get last week’s report each Monday morning."))
         else:
             weekly.unsubscribe(request.user, request.shop)
