@@ -19,6 +19,7 @@ class AgentsConfig(AppConfig):
         from agents.runtime import deliveries
         from agents.runtime.citations import without_cited
         from agents.sandbox.bubblewrap import supervisor
+        from agents.scenarios import background, comparing
         from agents.store.stock import follow_version
         from agents.tools.exec import STAFF_SCRIPT_REWRITERS
         from agents.views.inbox.queues import unread_count
@@ -39,6 +40,7 @@ class AgentsConfig(AppConfig):
         CHAT_LANGUAGES.update({code: lazy_name(code) for code in language_codes()})
         UNREAD_COUNTS["inbox"] = unread_count
         events.register()
+        background.draft_hooks.append(comparing.apply_draft)
         OFFBOARDING.append(end_access)
         sources.register(store_source.KIND, store_source.PAGES_KIND)
         PUBLISH_HOOKS.append(follow_version)

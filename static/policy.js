@@ -30,14 +30,15 @@ on("htmx:confirm", "[name=preset]", (_button, event) => {
 
 // The review, and leaving with a draft.
 
-on("htmx:afterSwap", "#review", () => {
+on("htmx:afterSwap", "#review", (_dialog, { target }) => {
+  if (target !== review) return; // Only its comparison was drawn again.
   if (!review.open) review.showModal();
   // After a warning, a second Enter must not publish what has not been read.
   const start = review.querySelector("[role=alert]") ? "h2" : "[name=reason]";
   (review.querySelector(start) ?? review.querySelector("h2")).focus();
 });
 on("click", "[data-close]", () => review.close());
-on("htmx:beforeOnLoad", "#review", (_dialog, { detail }) => (leaving = !!detail.xhr.getResponseHeader("HX-Redirect")));
+on("htmx:beforeOnLoad", "#review", (_dialog, { detail }) => (leaving ||= !!detail.xhr.getResponseHeader("HX-Redirect")));
 on("click", "[data-discard]", (_link, event) => {
   leaving = confirm(spoken.dataset.askDiscard);
   if (!leaving) event.preventDefault();

@@ -11,14 +11,14 @@ from django.utils import timezone
 
 from agents.api.auth import KeyAuth
 from agents.api.urls import api
-from agents.models import Channel, UnknownOutcome, policies
+from agents.models import Channel, RunResult, UnknownOutcome, policies
 from agents.policy.rules import Mode, Rules, ToolRule
 from agents.runtime import approvals, inbox
 from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from agents.sandbox.base import File
 from agents.sandbox.skills import installer, packages
-from agents.scenarios import suite
+from agents.scenarios import comparing, suite
 from agents.scenarios.results import ScenarioResult, Trial
 from agents.scenarios.schema import Scenario
 from agents.store.terms import save_terms
@@ -65,6 +65,9 @@ RULES = {
     "shops/<slug:shop>/agents/new-agent": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/second-model/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/reader/": OPERATORS,
+    "shops/<slug:shop>/agents/<slug:agent>/draft/": OPERATORS,
+    "shops/<slug:shop>/agents/<slug:agent>/history/": OPERATORS,
+    "shops/<slug:shop>/comparisons/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/pause": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/archive": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/container/": OPERATORS,
@@ -126,7 +129,12 @@ def populate_shop(shop, agent_name, orders):
     scenario = suite.save(SYSTEM, shop, agent, Scenario(name="Greets", turns=[{"say": "Hello"}]))
     run, result = suite.start(agent), ScenarioResult(name="Greets", trials=[Trial()], passes_in_silence=True)
     run.results.update(passes=1, result=result.model_dump(mode="json"))
+    comparison = comparing.start(policies.candidate_of(SYSTEM, policies.current(shop, agent), staff_too))
+    compared = RunResult.objects.filter(run__comparison=comparison)
+    compared.update(result=result.model_dump(mode="json"), passes=1)
     return {
+        "comparison": comparison.pk,
+        "compared": compared.last().pk,
         "scenario": scenario.pk,
         "run": run.pk,
         "result": run.results.get().pk,

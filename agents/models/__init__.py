@@ -5,6 +5,7 @@ from agents.models.approvals import Approval, Grant
 from agents.models.budgets import Ceiling, Reservation, Spend
 from agents.models.channels import Delivery, ErasureRequest, Link, SeenEvent
 from agents.models.citations import CitationScan, CitedRecord
+from agents.models.comparisons import Comparison
 from agents.models.connections import Connection, Guess, Ownership, UnknownOutcome
 from agents.models.containers import Container
 from agents.models.conversations import Channel, Conversation, Principal
@@ -29,6 +30,7 @@ from agents.models.reports import CountedConversation, Incident, ReportSubscript
 from agents.models.scenarios import DrawnScenario, RunResult, StoredScenario, SuiteRun
 from agents.models.skills import Skill, SkillFile, SkillSwitch
 from agents.models.turns import Call, Intervention, Photo, Reply, Step, Turn
+from agents.models.versions import ProfileDraft, ProfileVersion
 
 __all__ = [
     "Agent",
@@ -39,6 +41,7 @@ __all__ = [
     "Checkout",
     "CitationScan",
     "CitedRecord",
+    "Comparison",
     "Connection",
     "Container",
     "Conversation",
@@ -65,6 +68,8 @@ __all__ = [
     "Photo",
     "PolicyVersion",
     "Principal",
+    "ProfileDraft",
+    "ProfileVersion",
     "Rating",
     "ReadMark",
     "ReaderModel",

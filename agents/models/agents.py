@@ -65,7 +65,7 @@ class Agent(ModelChoice):
     guard = models.CharField(max_length=10, choices=Guard, default=Guard.ENFORCE)
     daily_tokens = models.PositiveBigIntegerField(null=True)  # A cap, over the shop's day.
     paused = models.BooleanField(default=False)
-    revision = models.PositiveIntegerField(default=1)
+    revision = models.PositiveIntegerField(default=1)  # Rises with each edit, also of its draft.
     archived_at = models.DateTimeField(null=True)
     archived_channels = models.JSONField(default=list)  # The kinds of link that archiving switched off.
 

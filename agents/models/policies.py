@@ -1,12 +1,14 @@
 """The published versions of a shop's rules and of each agent's, and the functions that read and add them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from django.db import models, transaction
 from django.db.models import Q, QuerySet
 
+from agents.models import comparisons
 from agents.models.agents import Agent
+from agents.models.versions import MAX_REASON, Version
 from agents.policy.rules import Policy, Rules
 from console import live
 from console.changes import Actor, announce
@@ -14,25 +16,13 @@ from console.errors import Refusal
 from console.models import Shop
 from console.prepared import Prepared
 from console.text import N_
-from console.translation import localize
-
-MAX_REASON = 300
-BUILT_IN_REASONS = ("Started from the preset “", "Rolled back to version ", "Imported from openclaw.json")
 
 
-class PolicyVersion(models.Model):
-    """One version of the rules, never changed.
-
-    The highest number is in force; a rollback is a new version.
-    """
+class PolicyVersion(Version):
+    """One version of the rules."""
 
     shop = models.ForeignKey(Shop, models.PROTECT, related_name="policy_versions")
     agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="policy_versions")
-    number = models.PositiveIntegerField()
-    document = models.JSONField(default=dict)
-    author = models.CharField(max_length=254)
-    reason = models.CharField(max_length=MAX_REASON)
-    published_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [
@@ -46,9 +36,9 @@ class PolicyVersion(models.Model):
         return Rules.model_validate(self.document)
 
     @property
-    def shown_reason(self) -> str:
-        """The reason, translated if Keepword wrote it and not a person."""
-        return localize(self.reason) if self.reason.startswith(BUILT_IN_REASONS) else self.reason
+    def layer(self) -> str:
+        """Whose rules these are, as receipts name it."""
+        return f"policy:agent:{self.agent.slug}" if self.agent else "policy:shop"
 
 
 class VersionConflict(Refusal):
@@ -92,13 +82,29 @@ def lock(shop: Shop) -> None:
     Shop.objects.select_for_update(no_key=True).get(pk=shop.pk)
 
 
+def candidate_of(actor: Actor, base: PolicyVersion, rules: Rules) -> comparisons.Candidate:
+    """Describe a draft of the version after `base`. Each operator has drafts of their own."""
+    document = rules.model_dump(mode="json", exclude_defaults=True)
+    changes = {"policy": document, "for_shop": base.agent is None}
+    fingerprint = comparisons.fingerprint_of(base.layer, base.number, document)
+    return comparisons.Candidate(base.shop, base.agent, changes, fingerprint, f"{base.layer} {actor.id}")
+
+
 @transaction.atomic
 def publish(
-    actor: Actor, shop: Shop, agent: Agent | None, rules: Rules, reason: str, *, based_on: int
+    actor: Actor,
+    shop: Shop,
+    agent: Agent | None,
+    rules: Rules,
+    reason: str,
+    *,
+    based_on: int,
+    override: str | None = None,
 ) -> PolicyVersion:
     """Publish rules, unless they are unchanged.
 
-    `based_on` is the number of the version that the actor saw.
+    `based_on` is the number of the version that the actor saw. `override` says why, if a scenario newly fails
+    with them. It is None for a rollback or an import, which the actor's other drafts do not hold up.
     """
     lock(shop)
     before = current(shop, agent)
@@ -111,19 +117,29 @@ def publish(
         )
     if before.number and rules == before.rules:
         return before
-    document = rules.model_dump(mode="json", exclude_defaults=True)
+    candidate = candidate_of(actor, before, rules)
+    if override is None:
+        candidate = replace(candidate, series="")
+    document, subject = candidate.changes["policy"], f"{before.layer}:{based_on + 1}"
+    overridden = comparisons.settle(actor, candidate, override or "", subject)
     version = shop.policy_versions.create(
-        agent=agent, number=based_on + 1, document=document, author=actor.label, reason=reason[:MAX_REASON]
+        agent=agent,
+        number=based_on + 1,
+        document=document,
+        author=actor.label,
+        reason=reason[:MAX_REASON],
+        **overridden,
     )
     whose = N_(f"the agent {agent.slug}") if agent else N_("the shop")
     announce(
         shop,
         actor,
         "policy.publish",
-        f"policy:{'agent:' + agent.slug if agent else 'shop'}:{version.number}",
+        subject,
         N_(f"published version {version.number} of the policy of {whose}: {version.reason}"),
         before=before.document,
         after=document,
+        **overridden,
     )
     live.publish(shop.pk, "policy")
     return version

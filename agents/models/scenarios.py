@@ -43,6 +43,7 @@ class SuiteRun(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="suite_runs")
     repeat = models.PositiveSmallIntegerField(default=1)
     draft = models.JSONField(null=True)  # What is tried out on the copy. None for the agent as it is live.
+    comparison = models.ForeignKey("Comparison", models.SET_NULL, null=True, related_name="runs")
     state = models.CharField(max_length=20, choices=State, default=State.WAITING)
     error = models.TextField(blank=True)  # Why it was interrupted.
     attempts = models.PositiveSmallIntegerField(default=0)  # A worker holds the run by its attempt's number.

@@ -1,4 +1,4 @@
-"""Creates, changes and pauses agents, and sets the models that they fall back on."""
+"""Creates and pauses agents, and changes those of their settings that have no draft."""
 
 from dataclasses import asdict, dataclass, field
 
@@ -9,6 +9,7 @@ from agents.llm import ceilings
 from agents.llm.choice import model_label
 from agents.models import Agent, Container, DefaultModel, FallbackModel, ModelChoice, ReaderModel, policies
 from agents.models.budgets import Scope
+from agents.models.versions import VERSIONED, ProfileDraft, document_of
 from agents.policy.presets import CUSTOMER_SERVICE, Preset
 from console import live
 from console.changes import Actor, announce
@@ -30,6 +31,12 @@ class Profile:
     model_name: str = ""
     model_url: str = ""
     daily_tokens: int | None = None
+
+    def apply_to(self, row: Agent | ProfileDraft, key: str = "") -> None:
+        """Copy the persona and model to a row, unsaved."""
+        ModelInput(self.provider, self.model_name, self.model_url, key).apply_to(row)
+        for name in VERSIONED:
+            setattr(row, name, getattr(self, name))
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,10 @@ def create_agent(
         raise Refusal(f"An archived agent is named {slug}. Restore it, or choose another short name.")
     if not created:
         raise Refusal(f"This shop already has an agent named {slug}. Choose another short name.")
-    _save(agent, profile, key)
+    profile.apply_to(agent, key)
+    agent.save()
+    agent.versions.create(number=1, document=document_of(agent), author=actor.label, has_new_key=bool(key))
+    live.publish(shop.pk, "overview")
     Container.objects.create(agent=agent)
     policies.lock(shop)  # Before the first receipt locks the chain, as in any other publishing.
     announce(shop, actor, "agent.create", f"agent:{slug}", N_(f"created the agent {slug}"), **asdict(profile))
@@ -71,27 +81,21 @@ def create_agent(
 
 
 @transaction.atomic
-def update_agent(actor: Actor, agent: Agent, revision: int, profile: Profile, key: str = "") -> None:
-    """Save an operator's edits, unless the agent has changed since the `revision` that they saw.
-
-    Without a new `key`, the stored one is kept only if the model's address is the same.
-    """
-    agent = Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
-    if agent.revision != revision:
-        raise Refusal(
-            "Someone else changed this agent while you were editing. Open it in another tab to see how, "
-            "or save again to replace their version with yours."
-        )
-    after = {name: value for name, value in asdict(profile).items() if getattr(agent, name) != value}
-    before = {name: getattr(agent, name) for name in after}
-    if not (after or key):
-        return
-    if "daily_tokens" in after:
-        ceilings.reset_alerts(agent.shop, Scope.AGENT_TOKENS, agent)
-    agent.revision += 1
-    _save(agent, profile, key)
-    summary = N_(f"changed the agent {agent.slug}: {', '.join([*after, *['model_key'] * bool(key)])}")
-    announce(agent.shop, actor, "agent.update", f"agent:{agent.slug}", summary, before=before, after=after)
+def set_daily_tokens(actor: Actor, agent: Agent, cap: int | None) -> None:
+    before, agent.daily_tokens = agent.daily_tokens, cap
+    agent.save(update_fields=["daily_tokens"])
+    ceilings.reset_alerts(agent.shop, Scope.AGENT_TOKENS, agent)
+    summary = N_(f"changed the daily cap on tokens of the agent {agent.slug}")
+    announce(
+        agent.shop,
+        actor,
+        "agent.update",
+        f"agent:{agent.slug}",
+        summary,
+        before={"daily_tokens": before},
+        after={"daily_tokens": cap},
+    )
+    live.publish(agent.shop_id, "overview")
 
 
 @transaction.atomic
@@ -144,11 +148,3 @@ def _store_choice(choice: ModelChoice, given: ModelInput | None) -> str:
     given.apply_to(choice)
     choice.save()
     return model_label(choice, "the installation’s default")
-
-
-def _save(agent: Agent, profile: Profile, key: str) -> None:
-    ModelInput(profile.provider, profile.model_name, profile.model_url, key).apply_to(agent)
-    for name, value in asdict(profile).items():
-        setattr(agent, name, value)
-    agent.save()
-    live.publish(agent.shop_id, "overview")

@@ -8,7 +8,7 @@ from django.db.models import Max, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
-from agents.models import Agent, Conversation, DrawnScenario, RunResult, StoredScenario, SuiteRun
+from agents.models import Agent, Comparison, Conversation, DrawnScenario, RunResult, StoredScenario, SuiteRun
 from agents.scenarios import background, drawing
 from agents.scenarios.results import ScenarioResult
 from agents.scenarios.runner import MAX_REPEATS
@@ -21,7 +21,7 @@ from console.text import N_
 
 MAX_OPEN_RUNS = 4  # Of one shop. One runs, and the others wait.
 MAX_TRIALS = 2000  # Of one run: its scenarios times its repeats.
-KEPT_RUNS = 30  # Of one agent, besides those that hold a scenario's last result.
+KEPT_RUNS = 30  # Of one agent, besides a comparison's and those that hold a scenario's last result.
 
 
 def scenarios_of(agent: Agent) -> QuerySet[StoredScenario]:
@@ -125,6 +125,7 @@ def start(
     *,
     repeat: int = 1,
     draft: dict[str, Any] | None = None,
+    comparison: Comparison | None = None,
 ) -> SuiteRun:
     """Queue a run of some scenarios, or of the whole suite. A shop's runs take turns, oldest first.
 
@@ -139,11 +140,16 @@ def start(
     most = min(MAX_REPEATS, MAX_TRIALS // len(chosen))
     if not 1 <= repeat <= most:
         raise Refusal(_("These scenarios can be repeated between 1 and %(most)d times.") % {"most": most})
-    if agent.shop.suite_runs.filter(state__in=SuiteRun.OPEN).count() >= MAX_OPEN_RUNS:
+    under_way = agent.shop.suite_runs.filter(state__in=SuiteRun.OPEN)
+    if comparison:  # It is queued whole, however many agents it concerns.
+        under_way = under_way.exclude(comparison=comparison)
+    if under_way.count() >= MAX_OPEN_RUNS:
         raise Refusal(
             _("This shop has %(most)d runs under way. Wait for one, or cancel it.") % {"most": MAX_OPEN_RUNS}
         )
-    run = SuiteRun.objects.create(shop=agent.shop, agent=agent, repeat=repeat, draft=draft)
+    run = SuiteRun.objects.create(
+        shop=agent.shop, agent=agent, repeat=repeat, draft=draft, comparison=comparison
+    )
     RunResult.objects.bulk_create(
         RunResult(run=run, scenario=each, name=each.name, definition=each.definition) for each in chosen
     )
@@ -163,7 +169,7 @@ def cancel(run: SuiteRun) -> None:
 def _prune(agent: Agent) -> None:
     old = agent.suite_runs.exclude(pk__in=agent.suite_runs.values("pk")[:KEPT_RUNS])
     old = old.exclude(state__in=SuiteRun.OPEN).exclude(pk__in=last_results(agent).values("run"))
-    old.delete()
+    old.filter(comparison=None).delete()
 
 
 def _lock(shop: Shop) -> None:

@@ -135,6 +135,13 @@ def usage_of(step: Step) -> str:
     return _usage([step])
 
 
+@register.filter
+def dollars(cost: Decimal) -> str:
+    """Write a cost with enough places for one request, which may cost very little."""
+    places = 2 if cost >= 1 or not cost else 4 if cost >= Decimal("0.001") else 6
+    return f"${cost:,.{places}f}"
+
+
 def _usage(steps: list[Step]) -> str:
     sent, received = sum(step.input_tokens for step in steps), sum(step.output_tokens for step in steps)
     if not (sent or received):
@@ -146,9 +153,7 @@ def _usage(steps: list[Step]) -> str:
     costs = [step.cost for step in steps if step.input_tokens]
     if not any(costs):
         return tokens
-    cost = sum(filter(None, costs), Decimal())
-    places = 2 if cost >= 1 else 4 if cost >= Decimal("0.001") else 6  # One request may cost very little.
-    price = f"${cost:,.{places}f}"
+    price = dollars(sum(filter(None, costs), Decimal()))
     return " · ".join([tokens, _("at least %(price)s") % {"price": price} if None in costs else price])
 
 

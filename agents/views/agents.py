@@ -7,12 +7,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from agents.llm.base import ROUTER
-from agents.llm.choice import default_label, model_label, second_model
+from agents.llm.choice import default_label, second_model
 from agents.models import Agent, policies
+from agents.models.versions import document_of
 from agents.ops import archiving
 from agents.policy.decisions import ToolUse, tool_ruling
-from agents.runtime import agent_settings
+from agents.runtime import agent_settings, profiles
 from agents.tools import tools_of
 from agents.views.chat import chat_context
 from agents.views.forms import AgentForm, NewAgentForm
@@ -20,7 +20,13 @@ from agents.views.model_choice import check_model
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
 from console.forms import refusal_as_form_error
+from console.text import N_
 from console.translation import localize
+
+EDITED_MEANWHILE = N_(
+    "Someone else changed this agent while you were editing. Open it in another tab to see how, "
+    "or save again to replace their version with yours."
+)
 
 
 @shop_view(MERCHANTS)
@@ -52,19 +58,23 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
         raise PermissionDenied
     if found.archived_at:
         return render(request, "agents/agent/archived.html", {"agent": found})
+    draft = profiles.draft_of(found)
     if "check" in request.POST:
-        return check_model(request, found)
-    form = AgentForm(request.POST.copy() or None, initial=model_to_dict(found))
+        return check_model(request, draft or found)
+    form = AgentForm(request.POST.copy() or None, initial=model_to_dict(found) | document_of(draft or found))
     if form.is_valid():
         revision, key = form.cleaned_data["revision"], form.cleaned_data["model_key"]
         try:
-            agent_settings.update_agent(request.actor, found, revision, form.profile, key)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
+            saved = profiles.save_draft(request.actor, found, revision, form.profile, key)
+        except profiles.EditConflict:
+            form.add_error(None, EDITED_MEANWHILE)
             form.data["revision"] = found.revision  # type: ignore[index]
         else:
-            found.refresh_from_db()
-            messages.success(request, _describe_effect(found))
+            if saved and "review" in request.POST:
+                return redirect("agent-review", request.shop.slug, found.slug)
+            messages.success(
+                request, _("Saved as a draft.") if saved else _("Saved. There is nothing to publish.")
+            )
             return redirect(request.get_full_path())
     policy = policies.in_force(found).policy
     tools = []
@@ -72,7 +82,7 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
         ruling = tool_ruling(policy, ToolUse(tool.name, tool.for_customers, by_staff=True))
         tools.append((tool, ruling, tool.missing_setup(found)))
     tools.sort(key=lambda each: bool(each[2]))  # Those that need set-up go last.
-    context = {"agent": found, "form": form, "tools": tools, **chat_context(request, found)}
+    context = {"agent": found, "draft": draft, "form": form, "tools": tools, **chat_context(request, found)}
     return render(request, "agents/agent/detail.html", context | {"second": second_model(found)})
 
 
@@ -98,11 +108,3 @@ def archive(request: ShopRequest, agent: str) -> HttpResponse:
         unchanged = _("Nothing was changed, because its container could not be stopped.")
         messages.error(request, f"{unchanged} {localize(refusal)}")
     return redirect("agent", request.shop.slug, found.slug)
-
-
-def _describe_effect(agent: Agent) -> str:
-    if agent.paused:
-        return _("Saved. These settings apply once the agent is resumed.")
-    if model_label(agent) == ROUTER:
-        return _("Saved. The built-in router answers. It does not read the identity, persona or rules.")
-    return _("Saved. The next message is answered with these settings.")

@@ -30,7 +30,7 @@ def test_typed_settings_stay_until_they_are_saved_or_discarded(browser, stack):
         expect(rules).to_have_value("Never haggle.")
         page.get_by_label("Address").fill(model.url)
         page.get_by_role("button", name="Save").click()
-        expect(page.get_by_text("Saved.")).to_be_visible()
+        expect(page.get_by_text("Saved as a draft.")).to_be_visible()
         expect(page.get_by_text(UNSAVED)).to_have_count(0)
 
         rules.fill("Always haggle.")

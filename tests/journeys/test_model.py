@@ -22,8 +22,9 @@ def test_an_operator_pastes_a_key_chooses_from_the_list_and_tests_it(browser, st
         page.get_by_role("button", name="Test", exact=True).click()
         expect(page.locator("#model-checked")).to_contain_text("called a tool and answered")
         faults = accessibility_faults(page)
-        page.get_by_role("button", name="Save").click()
+        page.get_by_role("button", name="Review changes").click()
+        page.get_by_role("button", name="Publish").click()
 
-        expect(page.get_by_text("Saved.")).to_be_visible()
+        expect(page.get_by_text("Version 2 is published.")).to_be_visible()
         expect(chat(page, "Hello")).to_contain_text("google:gemini-3.5-flash · 100 tokens in, 7 out · $0.000")
     assert faults == []

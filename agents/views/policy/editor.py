@@ -101,7 +101,7 @@ def editor(request: ShopRequest, agent: str | None = None) -> HttpResponse:
         context["program_names"] = sorted(KNOWN_PROGRAMS)
         return render(request, "agents/policy/editor.html", context)
     base, action = layer.version(request.POST.get("based_on")), request.POST.get("do")
-    if action == "publish":
+    if action in ("publish", "compare"):
         return publishing.publish(request, layer, base)
     draft = DraftForm(request.POST)
     if "preset" in request.POST:

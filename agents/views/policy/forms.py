@@ -16,12 +16,13 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy
 from pydantic import RootModel, TypeAdapter, ValidationError
 
-from agents.models.policies import MAX_REASON
+from agents.models.versions import MAX_REASON
 from agents.policy.decisions import PERIOD_LABELS
 from agents.policy.differences import LIST_LABELS, SETTING_LABELS
 from agents.policy.rules import MAX_ENTRIES, MAX_LIMITS, Comparison, Entry, Limit, Rules, ToolRule
 from agents.tools import all_tools
 from agents.tools.base import Tool
+from agents.views.comparisons import OverrideForm
 from console.errors import Refusal
 from console.text import N_
 from knowledge.layouts.prices import PriceColumn
@@ -165,7 +166,7 @@ def _validate_text(typed: str) -> str:
     return typed
 
 
-class PublishForm(forms.Form):
+class PublishForm(OverrideForm):
     """Takes the reason for publishing, and carries the exact rules that were reviewed."""
 
     draft = forms.CharField(widget=forms.HiddenInput)

@@ -7,8 +7,10 @@ from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRedirect
 
 from agents.models import PolicyVersion, policies
+from agents.models.comparisons import ReasonNeeded
 from agents.policy.differences import differences, merge
 from agents.policy.rules import Rules
+from agents.views import comparisons
 from agents.views.policy.forms import PublishForm
 from agents.views.policy.layers import Layer
 from agents.views.policy.replay import replay
@@ -21,17 +23,22 @@ MAX_NEWER_VERSIONS = 10
 
 
 def publish(request: ShopRequest, layer: Layer, base: PolicyVersion) -> HttpResponse:
+    """Answer the review's buttons, which publish its draft or compare it with the rules in force."""
     form = PublishForm(request.POST)
     valid = form.is_valid()
     if "draft" in form.errors:
         raise BadRequest("This is not a draft from the policy editor.")
     rules = form.cleaned_data["draft"]
+    if request.POST["do"] == "compare":
+        return comparisons.compare(request, policies.candidate_of(request.actor, base, rules))
     if valid:
         try:
-            reason = form.cleaned_data["reason"]
+            reason, override = form.cleaned_data["reason"], form.cleaned_data["override"]
             version = policies.publish(
-                request.actor, layer.shop, layer.agent, rules, reason, based_on=base.number
+                request.actor, layer.shop, layer.agent, rules, reason, based_on=base.number, override=override
             )
+        except ReasonNeeded as refusal:
+            form.add_error(None, localize(refusal))
         except policies.VersionConflict:
             layer = Layer.at(request, layer.agent.slug if layer.agent else None)
         else:
@@ -60,6 +67,8 @@ def review(
         "clashes": [*map(localize, merged.clashes)],
         "replay": replay(layer.shop, layer.agent, merged.rules) if changes else None,
     }
+    if changes:
+        context |= comparisons.review_context(policies.candidate_of(request.actor, current, merged.rules))
     return render(request, "agents/policy/review.html", context)
 
 
@@ -79,7 +88,7 @@ def _roll_back(request: ShopRequest, layer: Layer) -> HttpResponse:
     version, seen = (layer.version(request.POST.get(field)) for field in ("version", "based_on"))
     try:
         published = policies.roll_back(request.actor, version, based_on=seen.number)
-    except policies.VersionConflict as refusal:
+    except (policies.VersionConflict, ReasonNeeded) as refusal:
         messages.error(request, str(refusal))
     else:
         if published.number == seen.number:

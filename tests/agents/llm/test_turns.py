@@ -3,11 +3,12 @@
 import pytest
 
 from agents.runtime import prompts
-from agents.runtime.agent_settings import Profile, create_agent, update_agent
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.model_session import MAX_STEPS
 from audit.verification import verify_chain
 from console.changes import SYSTEM
 from console.installation import set_private_hosts
+from tests.agents.drafts import publish_profile
 from tests.servers.models import Hang, Raw, Say, call
 from tests.stack import free_port
 
@@ -164,7 +165,7 @@ def test_history_is_dropped_when_the_model_finds_it_too_long(model, say):
 def test_the_prompt_holds_the_agents_files_and_only_its_tools(model, say, agent, rule):
     rule(allow=["get_order"])
     profile = Profile(name="Mai", identity="A tea seller.", soul="Calm.", rules="No haggling.")
-    update_agent(SYSTEM, agent, agent.revision, profile)
+    publish_profile(agent, profile)
 
     say("Hi")
 
@@ -188,6 +189,6 @@ def test_an_agents_own_model_needs_a_listed_host_and_never_gets_the_default_key(
     assert say("Hi", to=own).reply == "I see."
     assert "default-model-key" not in str(model.requests[0].headers)
 
-    update_agent(SYSTEM, own, own.revision, profile, key="own-key")
+    publish_profile(own, profile, key="own-key")
     say("Hi", to=own)
     assert "own-key" in str(model.requests[1].headers)

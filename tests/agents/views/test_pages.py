@@ -66,31 +66,6 @@ def test_a_bad_agent_is_refused_and_the_typed_text_kept(signed_in, agent, fields
     assert "Long-considered words" in page.text
 
 
-def test_a_key_is_kept_for_its_address_and_dropped_with_it(signed_in, shop):
-    agent = create_agent(SYSTEM, shop, "mai", Profile(**OWN_MODEL), key="sk-secret")
-    operator, url = signed_in("operator"), f"{SHOP}/agents/mai/"
-
-    operator.post(url, {**OWN_MODEL, "soul": "Calm.", "revision": 1})
-    agent.refresh_from_db()
-    assert (agent.soul, bool(agent.model_key)) == ("Calm.", True)
-
-    operator.post(url, {**OWN_MODEL, "model_url": "https://elsewhere.example", "revision": 2})
-    agent.refresh_from_db()
-    assert not agent.model_key
-
-
-def test_an_edit_does_not_silently_replace_anothers(signed_in, agent):
-    operator, url = signed_in("operator"), f"{SHOP}/agents/support/"
-    operator.post(url, {"name": "First", "revision": 1})
-
-    page = operator.post(url, {"name": "Second", "revision": 1})
-
-    agent.refresh_from_db()
-    assert agent.name == "First"
-    assert "Someone else changed" in page.text
-    assert 'name="revision" value="2"' in page.text
-
-
 def test_a_merchant_chats_as_a_customer_and_cannot_edit(signed_in, agent):
     merchant = signed_in("merchant")
 
@@ -198,10 +173,3 @@ def test_no_list_makes_more_queries_for_more_rows(signed_in, model, teas, say, s
         create_agent(SYSTEM, shop, name, Profile(name=name))
 
     assert {page: queries(page) for page in pages} == before
-
-
-def test_saving_rules_on_the_router_says_that_it_does_not_read_them(signed_in, agent):
-    sent = {"name": "Support", "rules": "Never haggle.", "revision": agent.revision}
-    page = signed_in("operator").post("/shops/tea-house/agents/support/", sent, follow=True)
-
-    assert "Saved. The built-in router answers. It does not read" in page.text
