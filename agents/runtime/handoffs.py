@@ -40,7 +40,7 @@ def take_over(actor: Actor, conversation: Conversation) -> None:
     if conversation.taken_by != actor.label:
         conversation.taken_by = actor.label
         conversation.handed_off_at = conversation.handed_off_at or timezone.now()
-        conversation.assignee = User.objects.filter(pk=actor.user_id).first() or conversation.assignee
+        conversation.assignee = User.objects.filter(pk=actor.user_id or 0).first() or conversation.assignee
         conversation.is_resolved = False
         drop_confirmations(conversation)
         _save(actor, conversation, actions.TAKEN_OVER, N_(f"{actor.label} took the conversation over"))
