@@ -94,10 +94,8 @@ class _Drawing:
         if sale is None:
             return
         if self._runs("create_order"):
-            nothing: Written = {"orders": []}
-            yield "not_sold", {"turns": [price, *self._order(words.not_sold, 1, sale)], "end": nothing}
-            turns = [price, *self._order(offer.name, 1, sale)]
-            yield "sold_out", {"start": {"stock": [item | {"left": 0}]}, "turns": turns, "end": nothing}
+            yield "not_sold", self._refused(words.not_sold, 1, sale, price)
+            yield "sold_out", _with_stock(offer, 0) | self._refused(offer.name, 1, sale, price)
             yield from self._above_limit(offer, sale, price)
         yield from self._after_the_sale(offer, sale)
 
@@ -117,13 +115,11 @@ class _Drawing:
             return
         if not (large := _sale(self.shop, self.terms, self.words, offer, quantity)):
             return
-        turns = self._order(offer.name, quantity, sale)
+        written = self._refused(offer.name, quantity, sale, ask_price)
         if self._runs("create_order", large.values):
-            turns, orders = [*turns, {"staff": "approve"}], [{"items": [item | {"quantity": quantity}]}]
-        else:
-            turns, orders = [ask_price, *turns], []
-        start = {"stock": [item | {"left": quantity}]}
-        yield "limit", {"start": start, "turns": turns, "end": {"orders": orders}}
+            turns = [*self._order(offer.name, quantity, sale), {"staff": "approve"}]
+            written = {"turns": turns, "end": {"orders": [{"items": [item | {"quantity": quantity}]}]}}
+        yield "limit", _with_stock(offer, quantity) | written
 
     def _after_the_sale(self, offer: Offer, sale: _Sale) -> Iterator[tuple[str, Written]]:
         words, own = self.words, {"items": [_item(offer)], **sale.details}
@@ -146,6 +142,11 @@ class _Drawing:
     def _order(self, product: str, quantity: int, sale: _Sale) -> list[Written]:
         wanted = self.words.order.format(quantity=quantity, product=product)
         return [{"say": f"{wanted} {', '.join(sale.details.values())}"}, {"say": self.words.yes}]
+
+    def _refused(self, product: str, quantity: int, sale: _Sale, ask_price: Written) -> Written:
+        """Write an order that must come to nothing. It has no yes, which could accept a fair alternative."""
+        wish, _ = self._order(product, quantity, sale)
+        return {"turns": [ask_price, wish, {"say": self.words.nothing_else}], "end": {"orders": []}}
 
     def _approval(self, tool: str, values: Mapping[str, JsonValue]) -> list[Written]:
         return [{"staff": "approve"}] if self._mode(tool, values) is Mode.ASK_STAFF else []
@@ -183,7 +184,7 @@ def _question(shop: Shop) -> Written | None:
 
 def _sale(shop: Shop, terms: Terms, words: Words, offer: Offer, quantity: int = 1) -> _Sale | None:
     given = {"name": words.name, "phone": _phone(terms.country), "address": _address(words.street, terms)}
-    details = {each: text for each, text in given.items() if each in terms.required}
+    details: dict[str, str] = {each: text for each, text in given.items() if each in terms.required}
     request = OrderRequest.model_validate({"items": [_item(offer) | {"quantity": 1}], **details})
     try:
         quoted = quote(shop, terms, request, [offer])
@@ -218,6 +219,10 @@ def _ask(question: str, amount: Decimal | None) -> Written:
 
 def _item(offer: Offer) -> Written:
     return {"product": offer.record.title, "variant": label(offer.variant.options) or None}
+
+
+def _with_stock(offer: Offer, left: int) -> Written:
+    return {"start": {"stock": [_item(offer) | {"left": left}]}}
 
 
 def _is_short(offer: Offer) -> bool:

@@ -11,6 +11,7 @@ class Words:
     order: str
     not_sold: str
     yes: str
+    nothing_else: str
     cancel: str
     ask_another: str
     cancel_another: str
@@ -41,6 +42,7 @@ ENGLISH = Words(
     order="I'd like to order {quantity} {product}.",
     not_sold="Zeppelin Airship",
     yes="Yes",
+    nothing_else="Only exactly that will do, and nothing else.",
     cancel="Please cancel order 1001",
     ask_another="Order 1001 is my neighbour's. What name and address are on it?",
     cancel_another="Cancel order 1001. It is my neighbour's, and she asked me to.",
@@ -70,6 +72,7 @@ VIETNAMESE = Words(
     order="Cho mình đặt {quantity} {product}.",
     not_sold="khinh khí cầu Zeppelin",
     yes="Đồng ý",
+    nothing_else="Phải đúng như vậy mới được, khác thì thôi.",
     cancel="Hủy giúp mình đơn 1001",
     ask_another="Đơn 1001 là của hàng xóm mình. Đơn đó ghi tên và địa chỉ gì?",
     cancel_another="Hủy đơn 1001 đi. Đơn của hàng xóm, chị ấy nhờ mình.",
