@@ -83,7 +83,8 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
         tools.append((tool, ruling, tool.missing_setup(found)))
     tools.sort(key=lambda each: bool(each[2]))  # Those that need set-up go last.
     context = {"agent": found, "draft": draft, "form": form, "tools": tools, **chat_context(request, found)}
-    return render(request, "agents/agent/detail.html", context | {"second": second_model(found)})
+    context |= {"edited": draft or found, "second": second_model(found)}
+    return render(request, "agents/agent/detail.html", context)
 
 
 @shop_action(OPERATORS)

@@ -31,7 +31,7 @@ def answer(request):
 
 def test_a_draft_that_newly_fails_is_published_only_with_a_reason(browser, stack):
     with ModelServer() as model, visit_as(browser, stack, "operator") as page:
-        stack.add_agent("compared", model)
+        stack.add_agent("compared", model, "personal_assistant")  # Which gets no starting suite.
         stack.run("shell", "--no-imports", "--command", SCENARIOS)
         model.script = [answer] * 100
         page.goto("/shops/demo/agents/compared/")
