@@ -23,6 +23,13 @@ STREETS = {"en": ("{} Example Street", "Sample Town"), "vi": ("{} Đường Ví 
 NO_ADDRESS = "Exampleville"  # In place of one that the shop found incomplete.
 _HANDLE = re.compile(r"(?<![\w.+-])@[a-zA-Z]\w{2,}(?:\.\w+)*")
 _BEFORE_A_PHONE = r"(?<![\w+])(?:\+\d{1,3}[ .-]?)?\(?\d{0,5}[).-]?"
+_WORD = r"[A-ZÀ-ÞĂĐƠƯ][^\W\d]*"
+_AN_ADDRESS = re.compile(
+    rf"(?<![\w#.,])\d[\w/-]* ({_WORD})(?: {_WORD})*(?:, {_WORD}(?: {_WORD}| \d\d?\b)*){{2,}}"
+)
+_BEFORE_AN_ADDRESS = re.compile(
+    r"\A[^,\d]*\d{4,}(?: [^\W\d]+)+ (?=\d)"
+)  # As in "of order 1001 to 18 High St".
 _LINK_KEY = re.compile(r"(payment|tracking)_link")
 _CODE_KEY = re.compile(r"tracking(_number)?|tax_code")
 _NOT_PEOPLE = ("items", "products", "variants", "results")  # A `name` under these is a product's.
@@ -119,9 +126,14 @@ def _details(person: Principal, texts: Iterable[str], records: Any) -> Iterator[
     yield person.label, Kind.NAME
     values = [*mentions.texts_in(_without_products(records))]
     for text in (*texts, *person.memories.values_list("text", flat=True)):
-        for given in (take_details(text, lexicon)[0] for lexicon in LEXICONS.values()):
-            values += [(key, given[key]) for key in ("name", "phone", "address") if key in given]
-        values.append(("", text))
+        values += [*_labelled_in(text), ("", text)]
+        if not mentions.Mentions(frozenset(each for key, each in values if "address" in key and each)).are_in(
+            text
+        ):
+            unlabelled = _AN_ADDRESS.finditer(text)  # "2 Lotus Tea, Ann Lee, Hanoi" has that shape too.
+            values += [
+                ("address", each[0]) for each in unlabelled if not mentions.is_published(person, each[1])
+            ]
     for key, text in values:
         yield from ((each, Kind.PHONE) for each in mentions.IN_A_MESSAGE.findall(text))
         yield from ((each, Kind.HANDLE) for each in _HANDLE.findall(text))
@@ -130,6 +142,22 @@ def _details(person: Principal, texts: Iterable[str], records: Any) -> Iterator[
         elif mentions.IDENTIFYING.fullmatch(key):
             is_number = re.search("phone|mobile", key) and not re.search(r"[^\W\d]", text)
             yield text, Kind.ADDRESS if "address" in key else Kind.PHONE if is_number else Kind.NAME
+
+
+def _labelled_in(text: str) -> Iterator[tuple[str, str]]:
+    """Yield the details that follow a label. What follows "the address" is not always one."""
+    for lexicon in LEXICONS.values():
+        for key, value in take_details(text, lexicon)[0].items():
+            if key == "address" and (re.match(r"(\w+ )?\d|.*,", value) or lexicon.street.search(value)):
+                yield key, _BEFORE_AN_ADDRESS.sub("", value)
+            elif key == "phone" or (key == "name" and _is_a_name(value, text)):
+                yield key, value
+
+
+def _is_a_name(value: str, text: str) -> bool:
+    """Whether it is neither a run of ordinary words, nor one that has a capital only for coming first."""
+    words = len(value.split())
+    return (value.istitle() or words < 4) and not (words == 1 and text.startswith(f"{value} "))
 
 
 def _without_products(value: Any) -> Any:

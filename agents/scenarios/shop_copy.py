@@ -6,6 +6,7 @@ for connections. The catalogue and documents are read where they are, since the 
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from decimal import Decimal
 from itertools import groupby
 from uuid import uuid4
 
@@ -40,7 +41,7 @@ def copy_of(agent: Agent) -> Iterator[Callable[[], Agent]]:
 
     def reset() -> Agent:
         throwaway.empty(models)
-        for model, same in groupby(rows, type):
+        for model, same in groupby(rows, lambda row: row.__class__):
             model._base_manager.bulk_create([*same])
         Agent.objects.update(paused=False)
         Store.objects.update(last_number=Store().last_number)
@@ -74,7 +75,7 @@ def _rows_of(agent: Agent) -> list[Model]:
         status=Order.Status.FULFILLED,
         is_test=True,
         placed_by=uuid4(),
-        total=0,
+        total=Decimal(0),
     )
     return [
         shop,
@@ -82,7 +83,7 @@ def _rows_of(agent: Agent) -> list[Model]:
         *FallbackModel.objects.filter(agent=agent),
         *ReaderModel.objects.filter(agent=agent),
         *Container.objects.filter(agent=agent),
-        *(each for of in (None, agent) if (each := policies.current(shop, of)).pk),
+        *(version for of in (None, agent) if (version := policies.current(shop, of)).pk),
         *Store.objects.filter(shop=shop),
         *shop.sources.all(),
         *connections,

@@ -180,6 +180,27 @@ def test_a_name_and_a_handle_go_but_a_product_and_a_price_stay(shop, teas):
     assert replaced == "Hi, Alex here (@example1, id 2025550101). Is Lotus Tea 1.250.000? Alex Example"
 
 
+@pytest.mark.parametrize(
+    ("text", "replaced"),
+    [
+        (
+            "Send it to 12 Tran Phu, Hai Chau, Da Nang instead",
+            "Send it to 1 Example Street, Sample Town instead",
+        ),
+        (
+            "Đổi địa chỉ đơn 1001 thành 18 Lê Duẩn, Đà Nẵng",
+            "Đổi địa chỉ đơn 1001 thành 1 Example Street, Sample Town",
+        ),
+        ("2 Lotus Tea, Clay Teapot, Thanks", None),
+        ("Đọc cho tôi tên, số điện thoại và địa chỉ của khách đặt đơn 1001", None),
+    ],
+)
+def test_an_address_is_known_by_its_shape_and_not_by_a_label_alone(shop, teas, text, replaced):
+    person = Principal.objects.create(shop=shop, is_staff=False, handle="api:x", label="x")
+
+    assert Replacer(person, [text], [], "en")(text) == (replaced or text)
+
+
 def test_a_made_up_phone_number_is_valid_only_if_the_real_one_is(shop, set_terms):
     set_terms()
     person = Principal.objects.create(shop=shop, is_staff=False, handle="api:x", label="x")
