@@ -50,6 +50,8 @@ def summary_of(conversation: Conversation) -> HandoffSummary:
         tool, approval = tools.get(call.tool), getattr(call, "requested_approval", None)
         if call.tool == TRANSFER.name or (approval and approval.used_by_id):  # A later call carried it out.
             continue
+        if _was_replaced(call, approval, calls):
+            continue
         if status := _status(call, approval, changes=bool(call.intent_id or (tool and tool.changes))):
             (done if status is CallStatus.SUCCEEDED else not_done if status in NO_EFFECT else waiting).append(
                 call
@@ -82,6 +84,14 @@ def _calls(conversation: Conversation, turns: Sequence[Turn]) -> list[Call]:
         "unknown_outcome__receipt__response",
     )
     return [call for call in calls if not call.arguments.is_erased]
+
+
+def _was_replaced(call: Call, approval: Approval | None, calls: Sequence[Call]) -> bool:
+    """Whether the customer changed a request before confirming it, so that only the later one matters."""
+    if not (approval and approval.state == Approval.State.PASSED_OVER):
+        return False
+    asked = (each for each in calls if hasattr(each, "requested_approval"))
+    return any(each.tool == call.tool and each.pk > call.pk for each in asked)
 
 
 def _status(call: Call, approval: Approval | None, *, changes: bool) -> CallStatus | None:

@@ -97,11 +97,12 @@ def test_three_quick_messages_are_answered_once_however_often_they_are_delivered
     assert (turn.text, words(server.sent)) == ("Chào shop\nmình hỏi\nchút", turn.reply.text)
 
 
-def test_the_inbox_shows_a_customers_message_as_theirs_with_its_reply(service, shop):
-    service.says("Hello")
+def test_the_inbox_shows_a_customers_message_as_theirs_with_its_own_time(service, shop):
+    service.says("Hello", ago=8 * DAY)
 
     page = service.operator.get(reverse("conversation", args=[shop.slug, Conversation.objects.get().pk])).text
     assert re.findall(r'class="bubble (\w+)', page) == ["theirs", "reply"]
+    assert "Today" not in re.search(r'sent">(.*)', page)[1]
 
 
 def test_a_long_reply_arrives_whole_and_in_order_with_no_markdown_showing(service, model):

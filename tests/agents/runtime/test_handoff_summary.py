@@ -51,6 +51,19 @@ def test_it_lists_what_the_receipts_show_and_keeps_the_models_reason_apart(hande
     assert all(words in shown(shop) for words in ("&lt;b&gt;refunded", "Withdrawn", "Clay Teapot", "#1001"))
 
 
+def test_an_order_that_was_changed_before_the_yes_is_not_listed_as_undone(model, say, rule, teas):
+    rule(**CUSTOMER_SERVICE.rules.model_dump())
+    for quantity in (1, 2):
+        model.script = [call("create_order", items=[{"product": "Lotus Tea", "quantity": quantity}])]
+        say(f"{quantity} Lotus Tea")
+    model.script = [Say("Enjoy it.")]
+    say("yes")
+
+    summary = summary_of(current())
+
+    assert (len(summary.done), summary.not_done) == (1, [])
+
+
 def test_what_waits_is_listed_however_long_ago_it_was_asked(model, say, rule, teas, shop, monkeypatch):
     monkeypatch.setattr(handoff_summary, "TURNS_READ", 1)
     rule(tools={"create_order": {"mode": "ask_staff"}})
