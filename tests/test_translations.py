@@ -38,7 +38,7 @@ NOT_TRANSLATED = {
 }
 # Names and examples that are the same in every language.
 NAMES = re.compile(
-    r"Keepword|OpenClaw|Discord|Slack|Telegram|MCP|CPU|JSON|Sandbox|Shell|Commit|safeBins|"
+    r"Keepword|OpenClaw|Discord|Slack|Telegram|MCP|CPU|JSON|Sandbox|Shell|Commit|safeBins|pass\^|"
     r"\w+\.(json|md)|/workspace|^git .*|https?://\S*"
 )
 SHOWN_ATTRIBUTES = {"alt", "aria-label", "data-confirm", "data-label", "hx-confirm", "placeholder", "title"}

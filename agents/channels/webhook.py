@@ -13,6 +13,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from agents.channels import all_channels, links
+from agents.channels.base import Condition
 from agents.channels.events import Event, Withdrew
 from agents.channels.service import ServiceChannel
 from agents.models import Link
@@ -39,11 +40,14 @@ def webhook(request: HttpRequest, hook: UUID) -> HttpResponse:
     if not _is_signed_for(link, channel, request, body):
         links.mark_forged(link)
         return _answer(channel.forged_status, "The signature is wrong.")
+    answer = _answer(200, "OK")
     for account, events in _events_by_account(channel, body).items():
         if owner := _owner(link, channel, account, request, body):
             # A request to be erased is met even while the channel is off.
             channel.receive(owner, [each for each in events if owner.enabled or isinstance(each, Withdrew)])
-    return _answer(200, "OK")
+        elif link.enabled and not link.account_id and link.condition == Condition.CONNECTING:
+            answer = _answer(503, "This channel is still connecting.")  # The account may prove to be its own.
+    return answer
 
 
 def _events_by_account(channel: ServiceChannel, body: bytes) -> dict[str, list[Event]]:

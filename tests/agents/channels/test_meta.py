@@ -83,6 +83,17 @@ def test_one_webhook_serves_two_shops_and_neither_can_write_into_the_other(servi
 
 
 @only("messenger")
+def test_a_message_that_comes_before_the_account_is_known_is_asked_for_again(service):
+    server = service.server
+    early = written_to(server, server.account, "Hello")
+    Link.objects.update(account_id="", condition="connecting")
+    assert (server.post(early), Turn.objects.count()) == (503, 0)
+
+    Link.objects.update(account_id=server.account, condition="connected")
+    assert (server.post(early), Turn.objects.count()) == (200, 1)
+
+
+@only("messenger")
 def test_a_link_with_no_proven_account_gets_no_other_pages_messages(unconnected):
     service, server = unconnected, unconnected.server
     service.connect(server.wrong_form, until="failed")
