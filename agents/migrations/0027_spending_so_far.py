@@ -1,6 +1,8 @@
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime, time
 from decimal import Decimal
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.db import migrations, models
@@ -9,12 +11,12 @@ from django.db.models.functions import Cast
 TOKENS_PER_DOLLAR = 200_000
 
 
-def count_spending(apps, schema_editor):
+def count_spending(apps: Any, schema_editor: Any) -> None:
     """Start the totals from this month's steps, and drop the problems of the earlier cap on tokens."""
     apps.get_model("console", "Problem").objects.filter(key__regex=r"^agent-\d+-tokens$").delete()
     spend = apps.get_model("agents", "Spend")
     for shop in apps.get_model("console", "Shop").objects.all():
-        spent, unpriced = Counter(), Counter()
+        spent, unpriced = Counter[Any](), Counter[Any]()
         for agent in apps.get_model("agents", "Agent").objects.filter(shop=shop):
             for key, amount, tokens in _amounts(apps, shop, agent):
                 spent[key] += amount
@@ -32,7 +34,7 @@ def count_spending(apps, schema_editor):
         )
 
 
-def _amounts(apps, shop, agent):
+def _amounts(apps: Any, shop: Any, agent: Any) -> Iterator[tuple[Any, Any, int]]:
     """Yield what an agent's steps add to each total. Which key was used is told from its models of today."""
     zone = ZoneInfo(shop.time_zone)
     midnight = datetime.combine(datetime.now(zone), time.min, zone)

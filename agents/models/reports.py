@@ -1,5 +1,7 @@
 """The summary rows that reports add up. `agents.reports.counting` writes them, and no turn does."""
 
+from typing import Any
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -9,7 +11,7 @@ from agents.models.turns import Call, Turn
 from console.models import Shop, User
 
 # A constraint would have the counting lock rows that turns and erasures are waiting for.
-_LOOSE = {"db_constraint": False, "db_index": False, "related_name": "+"}
+_LOOSE: dict[str, Any] = {"db_constraint": False, "db_index": False, "related_name": "+"}
 
 
 class CountedConversation(models.Model):
