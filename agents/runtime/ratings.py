@@ -80,10 +80,11 @@ def _claim(conversation: Conversation, ending: Turn | None = None) -> bool:
 
 
 def _is_completed_action(call: Call) -> bool:
+    """Whether a call did something for the customer, and left them nothing to pay."""
     if not (call.intent_id and call.result and call.result.status is CallStatus.SUCCEEDED):
         return False
     tool = find_tool(call.tool)
-    return bool(tool and tool.is_business_action)
+    return bool(tool and tool.is_business_action and not call.result.data.get("payment_link"))
 
 
 def _is_farewell(turn: Turn) -> bool:

@@ -145,6 +145,7 @@ def test_a_whole_sale_with_buttons_and_a_qr_code(service, shop, sells):
     order, placed = shop.orders.get(), server.sent[before:]
     assert (order.total, words(placed).count(f"/pay/{order.pay_token}") > 0) == (240_000, True)
     assert "no longer" not in words(placed)
+    assert not any(each.buttons for each in placed)  # No rating is asked while there is something to pay.
     (qr,) = [picture for each in placed for picture in each.pictures]
     assert qr[:4] == b"\x89PNG" if isinstance(qr, bytes) else qr.endswith(f"/pay/{order.pay_token}/qr.png")
     assert "banking app" in words(placed) or server.kind in (
