@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from statistics import median
 from typing import Any
 
 from django.db import transaction
@@ -26,6 +27,7 @@ class Totals:
     passed: int
     """The scenarios that passed every trial."""
     seconds: float
+    """The median trial's. A sum would charge a worker's slow first request to the side that runs first."""
     tokens: int
     cost: Decimal | None
     """In US dollars. None if any price is not known."""
@@ -37,7 +39,7 @@ class Totals:
         costs = [each.cost for each in trials if each.cost is not None]
         return cls(
             passed=sum(each.first_failure is None for each in results),
-            seconds=sum(each.seconds for each in trials),
+            seconds=median(each.seconds for each in trials),
             tokens=sum(each.tokens for each in trials),
             cost=sum(costs, Decimal(0)) if len(costs) == len(trials) else None,
         )
