@@ -33,12 +33,17 @@ SLOW_GROUPS = {
 # Tests under these paths are marked `slow` too: they start servers or sandboxes, or fuzz.
 SLOW_PATHS = (
     "tests/agents/api/mcp/",
+    "tests/agents/channels/test_contract.py",
     "tests/agents/channels/test_discord.py",
     "tests/agents/channels/test_discord_sales.py",
+    "tests/agents/channels/test_meta.py",
+    "tests/agents/channels/test_telegram.py",
+    "tests/agents/channels/test_zalo.py",
     "tests/agents/connectors/",
     "tests/agents/llm/test_providers.py",
     "tests/agents/runtime/test_signer_daemon.py",
     "tests/agents/sandbox/",
+    "tests/agents/scenarios/",
     "tests/agents/store/test_concurrent_sales.py",
     "tests/audit/test_broken_chains.py",
     "tests/console/test_machines.py",
