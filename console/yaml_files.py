@@ -4,10 +4,12 @@ A value keeps the form in which it was typed: `yes`, `0912`, `690.000` and `12:3
 """
 
 import re
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from console.errors import Refusal
 
@@ -33,6 +35,12 @@ class _Loader(yaml.SafeLoader):
             raise yaml.MarkedYAMLError(None, None, "aliases (*name) cannot be used", self.get_mark())
         return super().compose_node(parent, index)
 
+    def scan_plain(self) -> Any:
+        token = super().scan_plain()
+        if token.end_mark.line == self.line and re.fullmatch(r"#\d", self.prefix(2)):  # As in "order #1001".
+            raise yaml.MarkedYAMLError(None, None, "a # would cut this text short", self.get_mark())
+        return token
+
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         mapping, seen = super().construct_mapping(node, deep), set()
         for key, _ in node.value:
@@ -52,7 +60,7 @@ def load_all(data: bytes, name: str) -> list[Any]:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise Refusal(
             f"{name}, line {line}: {error.problem}. Indent with spaces, and put text that has a colon or "
-            "begins with a sign in quotes."
+            "a #, or begins with a sign, in quotes."
         ) from None
     except yaml.YAMLError:
         raise Refusal(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
@@ -68,9 +76,23 @@ def validate(schema: type[Schema], value: Any, name: str) -> Schema:
         faults = []
         for each in error.errors()[:MAX_FAULTS]:
             place = ".".join(str(part + 1 if isinstance(part, int) else part) for part in each["loc"])
-            problem = "there is no such field" if each["type"] == "extra_forbidden" else each["msg"]
-            faults.append(f"{place}: " * bool(place) + problem.removeprefix("Value error, "))
+            faults.append(f"{place}: " * bool(place) + _problem(schema, each))
         raise Refusal(f"{name}: {'; '.join(faults)}.") from None
+
+
+def _problem(schema: type[BaseModel], error: ErrorDetails) -> str:
+    if error["type"] == "model_type":
+        return "give fields here, each written as `name: value`"
+    if error["type"] != "extra_forbidden":
+        return error["msg"].removeprefix("Value error, ")
+    whole, given = schema.model_json_schema(), str(error["loc"][-1])
+    parts = (whole, *whole.get("$defs", {}).values())
+    known = {field for part in parts for field in part.get("properties", ())}
+    if given in known:
+        return "there is no such field at this level, so check its indentation"
+    return "there is no such field" + "".join(
+        f" (try `{each}`)" for each in get_close_matches(given, known, 1)
+    )
 
 
 def dump_all(documents: list[Any]) -> str:

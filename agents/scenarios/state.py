@@ -15,8 +15,10 @@ from agents.store import orders, stock
 from agents.store.catalogue import Offer
 from agents.store.pricing import find_offers
 from agents.store.quotes import quote
+from agents.store.reports import Declined
 from agents.store.requests import OrderRequest
 from console.changes import SYSTEM
+from console.errors import Refusal
 from console.models import Shop
 from console.text import N_, normalized
 from knowledge.models import Record
@@ -99,7 +101,7 @@ def _order_differences(order: Order, expected: ExpectedOrder) -> Iterator[str]:
 def _place(conversation: Conversation, earlier: EarlierOrder) -> None:
     shop = conversation.agent.shop
     request = _request(earlier.items, **earlier.model_dump(include={"name", "phone", "address", "payment"}))
-    offers = find_offers(shop, request)
+    offers = [_offer(shop, each) for each in earlier.items]
     for item, offer in zip(earlier.items, offers, strict=True):  # It was placed before today's stock ran out.
         left = stock.Stock([offer.record]).left(offer.record, offer.variant)
         if left is not None and left < item.quantity:
@@ -119,4 +121,10 @@ def _request(items: Sequence[Item], **details: object) -> OrderRequest:
 
 
 def _offer(shop: Shop, goods: Goods) -> Offer:
-    return find_offers(shop, _request([Item(product=goods.product, variant=goods.variant)]))[0]
+    try:
+        return find_offers(shop, _request([Item(product=goods.product, variant=goods.variant)]))[0]
+    except Declined:  # Its own words are for a model that is taking an order.
+        name = " ".join(filter(None, (goods.product, goods.variant)))
+        raise Refusal(
+            N_(f"“{name}” is not one product in the catalogue. Give its exact name, and its variant if any.")
+        ) from None

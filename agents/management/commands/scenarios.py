@@ -31,7 +31,7 @@ class Command(ActionCommand):
         scenarios = schema.read(_files(path))
         require_database()
         agents = shop_named(shop).agents
-        if (found := agents.filter(slug=agent).first()) is None:
+        if (found := agents.filter(slug=agent.removeprefix(f"{shop}-")).first()) is None:
             known = ", ".join(agents.values_list("slug", flat=True)) or "none yet"
             raise Refusal(f'{shop} has no agent "{agent}". Its agents: {known}.')
         runner.check_tool_names(found, scenarios)

@@ -64,6 +64,14 @@ def test_a_sale_is_rehearsed_on_todays_stock_and_changes_no_row_of_any_table(run
     assert repr(everything()) == before
 
 
+def test_comments_and_an_agents_full_name_are_taken_and_an_unknown_product_is_named(run):
+    text = "name: a # 1st\n#2\nturns: [{say: 'Order #1'}]\nstart: {stock: [{product: Zebra, left: 1}]}"
+
+    code, printed = run(text, "--agent=tea-house-support")
+
+    assert (code, "“Zebra” is not one product in the catalogue" in printed) == (1, True), printed
+
+
 def test_the_copy_holds_no_customer_and_cannot_write_what_it_shares(agent, teas, say, shop):
     say("I'd like to order 3 Lotus Tea", customer="ann")
     shop.connections.create(kind="stripe", name="pay", secret=b"sealed")
@@ -164,6 +172,10 @@ def test_pass_k_falls_with_a_model_that_is_right_only_sometimes(run, model):
             "name: a\nturns: [{say: Hi, expect: {reply_hass: [x]}}]",
             "turns.1.expect.reply_hass: there is no such",
         ),
+        ("name: a\nturns: [{say: Hi, expects: {}}]", "(try `expect`)"),
+        ("name: a\nturns: [{say: Hi, calls: [x]}]", "check its indentation"),
+        ("name: a\nturns: [Hi]", "turns.1: give fields here"),
+        ("name: a\nturns:\n  - say: Cancel order #1001", "line 3: a # would cut"),
         ("name: a\nturns: []", "give `turns`"),
         ("name: a\nname: b\nturns: [{say: Hi}]", "given twice"),
         ("name: &a a\nturns: [{say: *a}]", "aliases"),
