@@ -84,6 +84,7 @@ def record(conversation: Conversation) -> Recording:
             "orders": [each | replace({name: each[name] or None for name in DETAILS}) for each in orders],
             "stock": [*_stock_before(placed)][:MAX_LIST],
         },
+        "end": _end([*earlier, *placed], built_in, turns[0].received_at) if placed else {},
         "tools": {
             tool: [each | replace({"summary": each["summary"], "data": each["data"]}) for each in declared]
             for tool, declared in results.items()
@@ -149,10 +150,7 @@ def _as_it_was(order: Order, conversation: Conversation, at: datetime) -> dict[s
     """Describe an order as it stood at a time. One that was changed since is read from a call's result."""
     before = [each for each in order.events.all() if each.at < at]
     kinds, contents = [each.kind for each in before], _details_of(order)
-    items = [
-        {"product": each.product, "variant": each.variant, "quantity": each.quantity}
-        for each in order.lines.all()
-    ]
+    items = _items_of(order)
     if any(each.kind == OrderEvent.Kind.CHANGED and each.at >= at for each in order.events.all()):
         call = Call.objects.filter(uid__in=[order.placed_by, *(each.call_id for each in before)]).last()
         if call and call.result and "items" in call.result.data:
@@ -171,6 +169,21 @@ def _as_it_was(order: Order, conversation: Conversation, at: datetime) -> dict[s
         "payment": order.payment_method or None,
         **contents,
     }
+
+
+def _end(orders: Sequence[Order], calls: Sequence[Call], since: datetime) -> dict[str, Any]:
+    """Expect each order's goods, unless something other than these calls has changed them."""
+    changes = OrderEvent.objects.filter(order__in=orders, kind=OrderEvent.Kind.CHANGED, at__gte=since)
+    if len(orders) > MAX_LIST or {each.call_id for each in changes} - {call.uid for call in calls}:
+        return {}
+    return {"orders": [{"items": _items_of(each)} for each in orders]}
+
+
+def _items_of(order: Order) -> list[dict[str, Any]]:
+    return [
+        {"product": each.product, "variant": each.variant or None, "quantity": each.quantity}
+        for each in order.lines.all()
+    ]
 
 
 def _details_of(order: Order) -> dict[str, Any]:

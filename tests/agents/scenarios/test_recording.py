@@ -100,6 +100,7 @@ def test_router_conversations_pass_as_they_were_saved_and_name_nobody(shop, agen
         ("another", "placed", 1),
         ("own", "placed", 1),
     ]
+    assert [(each.product, each.quantity) for each in vietnamese.end.orders[0].items] == [("Lotus Tea", 3)]
     assert english.start.orders[1].phone in english.turns[-1].say
     assert ("approve", ["cancel_order"]) in [(each.staff, each.expect.succeeded) for each in english.turns]
     assert vietnamese.turns[1].say == "Nguyễn Văn Mẫu, 0912000001, 1 Đường Ví Dụ, Phường Mẫu, Đà Nẵng"
