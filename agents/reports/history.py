@@ -120,7 +120,7 @@ def _add_steps(turns: dict[int, TurnFacts], among: QuerySet[Turn]) -> None:
 
 
 def _add_calls(turns: dict[int, TurnFacts], among: QuerySet[Turn]) -> None:
-    is_read = Q(tool__in=(*SEARCHES, "cancel_order"))
+    is_read = Q(tool__in=(*SEARCHES, "cancel_order")) | Q(outcome__status=Status.FAILURE)
     calls = Call.objects.filter(step__turn__in=among).annotate(
         turn=F("step__turn"),
         status=F("outcome__status"),
@@ -139,7 +139,8 @@ def _add_call(turn: TurnFacts, call: Any) -> None:
     if call.approver == Approval.Approver.STAFF:
         turn.needs_staff = Visit.Reason.APPROVAL
     if not call.succeeded:
-        turn.has_failed_call |= call.status == Status.FAILURE or bool(call.intent)
+        lacks_details = str((_data_in(call.data) or {}).get("problem")).startswith("missing_")
+        turn.has_failed_call |= (call.status == Status.FAILURE or bool(call.intent)) and not lacks_details
     elif call.tool in SEARCHES:
         if (data := _data_in(call.data)) is not None:
             turn.found = turn.found or bool(data.get("results") and not data.get("is_nearest"))

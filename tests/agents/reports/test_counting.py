@@ -163,6 +163,13 @@ def test_a_handoff_is_explained_by_what_led_up_to_it(rule, teas, model, say, rep
     assert (len(reasons), [*reasons]) == (5, [*reasons.values()])
 
 
+def test_an_order_that_only_lacks_details_is_no_failure_behind_a_hand_off(teas, model, say, report):
+    model.script = [call("create_order", items=[{"product": "Lotus Tea"}]), call("transfer_to_human")]
+
+    assert say("Tea, and a person", customer="ann").calls[0] == ("create_order", "failed")
+    assert picked(report(), "handoff_asked", "handoff_failed") == [1, 0]
+
+
 def test_a_false_claim_counts_only_if_it_was_withheld(agent, teas, model, say, report):
     for mode in ("enforce", "observe"):
         agent.guard = mode
