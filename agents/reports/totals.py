@@ -42,6 +42,11 @@ class Reading:
         return written(self.figure, self.before)
 
     @property
+    def is_nil(self) -> bool:
+        """Whether it is known to be nothing in both periods."""
+        return not any(each.number or each.is_partial for each in (self.value, self.before))
+
+    @property
     def change(self) -> str:
         """The change in percent, where that means something."""
         now, before = self.value, self.before

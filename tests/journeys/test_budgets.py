@@ -21,6 +21,7 @@ def test_a_ceiling_stops_the_model_until_it_is_raised_and_a_visitor_rates_the_ch
         expect(chat(page, "Hello")).to_contain_text("transfer you to a person")
         page.goto("/shops/demo/settings/budgets/")
         expect(page.get_by_text("Used up")).to_be_visible()
+        expect(page.get_by_text("less than one request could cost")).to_be_visible()
         expect(page.get_by_label("On the default model")).to_be_disabled()
         faults = accessibility_faults(page)
         set_ceiling("5")

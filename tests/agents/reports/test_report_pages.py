@@ -52,6 +52,7 @@ def test_every_count_opens_a_list_of_that_length_without_staffs_conversations(si
     assert {url: each.context["page"].paginator.count for url, each in lists.items()} == counts
     assert (len(counts) > 30, set(counts.values())) == (True, {0, 1, 2, 4})
     assert ("&lt;b&gt;zebra" in page, "↑ 300%" in page) == (True, True)
+    assert re.search(r'"share nil"[^>]*staff_bad[^>]*>\s*<span>[^<]*</span><b>0</b>\s*</a>', page)
     assert not any("secret things" in text for text in (page, *(each.text for each in lists.values())))
 
 
