@@ -104,7 +104,7 @@ def publish(
     """Publish rules, unless they are unchanged.
 
     `based_on` is the number of the version that the actor saw. `override` says why, if a scenario newly fails
-    with them. It is None for a rollback or an import, which the actor's other drafts do not hold up.
+    with them. It is None for a rollback or an import, which nothing holds up: there `reason` stands for it.
     """
     lock(shop)
     before = current(shop, agent)
@@ -119,9 +119,9 @@ def publish(
         return before
     candidate = candidate_of(actor, before, rules)
     if override is None:
-        candidate = replace(candidate, series="")
+        candidate, override = replace(candidate, series=""), reason
     document, subject = candidate.changes["policy"], f"{before.layer}:{based_on + 1}"
-    overridden = comparisons.settle(actor, candidate, override or "", subject)
+    overridden = comparisons.settle(actor, candidate, override, subject)
     version = shop.policy_versions.create(
         agent=agent,
         number=based_on + 1,

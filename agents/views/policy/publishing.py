@@ -88,7 +88,7 @@ def _roll_back(request: ShopRequest, layer: Layer) -> HttpResponse:
     version, seen = (layer.version(request.POST.get(field)) for field in ("version", "based_on"))
     try:
         published = policies.roll_back(request.actor, version, based_on=seen.number)
-    except (policies.VersionConflict, ReasonNeeded) as refusal:
+    except policies.VersionConflict as refusal:
         messages.error(request, str(refusal))
     else:
         if published.number == seen.number:

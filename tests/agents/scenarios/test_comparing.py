@@ -148,8 +148,6 @@ def test_a_shops_policy_is_compared_for_each_agent_and_takes_a_reason(agent, sho
     background.run_waiting()
 
     assert "Why publish over the new failures?" in operator.post(editor, {"do": "publish", **draft}).text
-    with pytest.raises(ReasonNeeded):
-        policies.publish(SYSTEM, shop, None, NO_SEARCH, "An import", based_on=0)
     assert policies.current(shop).number == 0
     operator.post(editor, {"do": "publish", "override": "Wrong prices", **draft})
     assert policies.current(shop).newly_failing == ["price (b)", "price (c)", "price (support)"]
@@ -164,3 +162,13 @@ def test_a_policys_failure_follows_its_authors_edits_and_holds_up_no_rollback(ag
     with pytest.raises(ReasonNeeded):
         policies.publish(ann, shop, agent, edited, "Quiet", based_on=2, override="")
     assert policies.roll_back(ann, first, based_on=2).number == 3
+
+
+def test_a_rollback_to_rules_that_failed_a_comparison_goes_through_and_says_so(agent, shop, teas, rule):
+    add(shop, "price", "How much is the Lotus Tea?", reply_has="12.50")
+    quiet, base = rule(deny=NO_SEARCH.deny), rule(deny=["exec"])
+    assert names(compare(policies.candidate_of(SYSTEM, base, quiet.rules)).newly_failing) == ["price"]
+
+    back = policies.roll_back(SYSTEM, quiet, based_on=base.number)
+
+    assert (back.newly_failing, back.override) == (["price"], f"Rolled back to version {quiet.number}")
