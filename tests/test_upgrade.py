@@ -26,6 +26,7 @@ STAFF_APPROVE_OVER_100 = {
     "mode": "ask_customer",
     "limits": [{"argument": "total", "comparison": "above", "value": "100", "then": "ask_staff"}],
 }
+PRICE = "name: price\nturns: [{say: How much is the Clay Teapot, expect: {reply_has: $40}}]"
 COLUMNS = ("Order", "Status", "Customer", "SKU", "Quantity", "Unit price", "Line total", "Currency")
 PLACED = ("1003", "placed", "ann", "TEA-1", "2", "12.5", "25", "$")  # The demo shop has 1001 and 1002.
 APPROVED = ("1004", "placed", "bob", "POT-1", "3", "40", "120", "$")
@@ -74,6 +75,11 @@ class Operator:
         """The rows of the export, oldest first."""
         exported = self.page("/shops/demo/orders/export").removeprefix("\ufeff")
         return list(csv.DictReader(exported.splitlines()))[::-1]
+
+    def reported(self):
+        """The report's figures for its whole period."""
+        exported = self.page("/shops/demo/overview/report.csv").removeprefix("\ufeff")
+        return next(csv.DictReader(exported.splitlines()))
 
     def waiting_approvals(self):
         return re.findall(r'href="(/shops/demo/inbox/\d+/)"', self.page("/shops/demo/inbox/"))
@@ -192,6 +198,13 @@ def test_orders_receipts_knowledge_and_waiting_requests_survive_an_upgrade(relea
         assert "97" in operator.relay("dan", "Is the Lotus Tea in stock?")["reply"]
         terms = operator.page("/shops/demo/orders/settings")
         assert "Not set up yet: Currency, Delivery details, Shipping, Ways to pay, Returns" in terms
+
+        assert "Version 1" in operator.page("/shops/demo/agents/support/history/")
+        assert 'value="10' in operator.page("/shops/demo/settings/budgets/")
+        eventually(lambda: operator.reported()["orders"] == "5", 150)
+
+    (tmp_path / "price.yaml").write_text(PRICE)
+    upgraded.run("scenarios", "run", tmp_path / "price.yaml", "--shop", "demo", "--agent", "support")
 
     (tmp_path / "key.pem").write_text(released.public_key)
     for name, signed in released.chains.items():

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from agents.channels import links
-from agents.models import Approval, Link, Principal, Turn
+from agents.models import Approval, Link, Principal, Rating, Turn
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
@@ -96,6 +96,22 @@ def test_in_a_server_only_the_asked_persons_press_counts_and_only_while_they_are
     presses(chat, OWNER, asked, "No")
 
     assert not Approval.objects.get().is_waiting
+
+
+def test_only_the_asked_customers_first_press_rates_a_chat(chat, discord):
+    chat.connect()
+    chat.answers(BEN, "Hello")
+    chat.answers(ANN, "Hello")
+    chat.answers(ANN, "Thanks, bye")
+    farewell = discord.sent[-1]
+
+    for user, label in ((BEN, "👍 Helpful"), (ANN, "👎 Not helpful"), (ANN, "👍 Helpful")):
+        pressed = discord.press(user, farewell, label)
+        eventually(lambda: pressed in discord.acknowledged, 20)  # noqa: B023
+        chat.answers(OWNER, "Hello")  # The bot takes events in order.
+
+    rating = Rating.objects.get()
+    assert (rating.is_good, rating.turn.text) == (False, "Thanks, bye")
 
 
 def test_the_marks_in_an_orders_summary_are_literal(chat, discord, model, sells):

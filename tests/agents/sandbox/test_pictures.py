@@ -8,6 +8,8 @@ import pytest
 from django.urls import reverse
 from PIL import Image
 
+from agents.models import Agent, Spend, Step
+from agents.models.budgets import Scope
 from agents.policy.rules import Comparison, Mode
 from agents.tools import pictures
 from audit.verification import verify_chain
@@ -147,6 +149,17 @@ def test_image_asks_the_model_and_counts_its_tokens(folder, model, say):
         (200, 14),
         (100, 7),
     ]
+    spent = Spend.objects.get(scope=Scope.AGENT_TOKENS).spent
+    assert spent == sum(step.input_tokens + step.output_tokens for step in Step.objects.all())
+
+
+def test_image_asks_no_model_once_a_budget_is_used_up(folder, model, say):
+    Agent.objects.update(daily_tokens=Spend.objects.get(scope=Scope.AGENT_TOKENS).spent + 1)
+    model.script, asked = [call("view_image", path="red.png")], len(model.requests)
+
+    said = say("Look", customer=None)
+
+    assert ("A budget is used up" in said.results[0].summary, len(model.requests)) == (True, asked + 1)
 
 
 def test_image_keeps_to_the_workspace(folder, use):

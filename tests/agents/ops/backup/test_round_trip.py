@@ -4,25 +4,38 @@ import os
 import stat
 import subprocess
 import zipfile
+from decimal import Decimal
 
 import pytest
 from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 
-from agents.models import Turn
+from agents.llm.ceilings import set_ceiling
+from agents.models import Rating, Reservation, Turn
+from agents.models.budgets import Scope
 from agents.ops.backup import create, restore
 from agents.policy.presets import CUSTOMER_SERVICE
+from agents.reports import counting
+from agents.runtime import handoffs, profiles
+from agents.runtime.agent_settings import Profile
 from agents.sandbox import backends, lifecycle
 from agents.sandbox.requests import Fetch
+from agents.scenarios import comparing, suite
+from agents.scenarios.schema import Scenario
 from audit import inspection, ledger
 from audit.models import Receipt
 from audit.signer import local
 from console import secrets
+from console.alerts.models import Event
+from console.changes import SYSTEM
 from console.errors import Refusal
 from console.home import Home
 from console.models import Installation
 from console.shared_keys import agree_on_secret_key
+from tests.agents.drafts import save_draft
 from tests.agents.ops.backup.test_workspaces import entry
+from tests.servers.models import call
 from tests.stack import KEEPWORD
 
 pytestmark = pytest.mark.slow  # Each test restores a whole installation, from its first migration on.
@@ -88,6 +101,45 @@ def test_everything_comes_back_and_goes_on(
             Receipt.objects.update(sequence=0)
         with pytest.raises(Refusal, match="already has tables"):
             restore.restore_backup(tmp_path / "backup", print)
+
+
+def test_suites_drafts_budgets_reports_and_the_inbox_come_back(
+    home, empty_installation, teas, shop, agent, rule, say, model, signed_in, tmp_path
+):
+    operator = signed_in("operator")
+    rule(**CUSTOMER_SERVICE.rules.model_dump())
+    model.script = [call("create_order", items=[{"product": "Lotus Tea", "quantity": 1}])]
+    say("One Lotus Tea")
+    turn = say("yes").turn
+    conversation = turn.conversation
+    model.script = [call("transfer_to_human")]
+    say("I want to talk to a person", customer="bob")
+    Rating.objects.create(conversation=conversation, turn=turn, is_good=True, is_of_staff=False)
+    handoffs.take_over(SYSTEM, conversation)
+    set_ceiling(SYSTEM, shop, Scope.SHOP, Decimal(0))
+    say("Hello", customer="cy")
+    Reservation.objects.create(spends=[1, 2], dollars=1, tokens=1, is_priced=True, expires_at=timezone.now())
+    save_draft(agent, Profile(name="Support", soul="Be brief."))
+    suite.save(SYSTEM, shop, agent, Scenario(name="greets", turns=[{"say": "Hi"}]))
+    comparing.start(profiles.candidate_of(profiles.draft_of(agent)))
+    counting.count_changed()
+    before = rows()
+    new = "ceiling spend reservation rating storedscenario suiterun runresult comparison"
+    new += " profiledraft countedconversation visit sale incident searchentry"
+    tables = [*(f"agents_{name}" for name in new.split()), Event._meta.db_table]
+    assert [table for table in tables if not before[table]] == []
+
+    create.create_backup(tmp_path / "backup", print)
+    with empty_installation():
+        restore.restore_backup(tmp_path / "backup", print)
+
+        changed = {table for table, held in rows().items() if held != before[table]}
+        assert changed <= {"audit_custody", "console_installation"}
+        assert counting.count_changed() == 0
+        for page in ("overview", "inbox", "settings/budgets", "agents/support/draft"):
+            assert operator.get(f"/shops/tea-house/{page}/").status_code == 200
+        set_ceiling(SYSTEM, shop, Scope.SHOP, None)
+        assert say("Hello", customer="di").reply == "I see."
 
 
 def test_a_changed_receipt_leaves_nothing_behind_unless_it_is_accepted(
