@@ -11,6 +11,7 @@ from agents.base.results import Picture
 from agents.base.voice import IN_ENGLISH, Voice
 from agents.store.compact import compact
 from console.errors import Refusal
+from console.text import N_
 
 ROUTER = "router"
 
@@ -147,6 +148,8 @@ class PicturesRefused(ModelError):
 
 class OverBudget(Refusal):
     """A ceiling leaves no room for a request. No other model is tried, and no draft goes unread."""
+
+    USED_UP = N_("A budget is used up, so the model was not asked. See Settings, Budgets.")
 
     def __init__(self, message: str, *, is_passing: bool = False) -> None:
         super().__init__(message)

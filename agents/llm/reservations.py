@@ -167,7 +167,7 @@ def _try_to_reserve(payer: Payer, subjects: dict[Scope, int], charge: Charge, li
         return None
     for each in reached:
         ceilings.alert(payer, each, Alert.REACHED)
-    raise OverBudget(N_("A budget is used up, so the model was not asked. See Settings, Budgets."))
+    raise OverBudget(OverBudget.USED_UP)
 
 
 def _has_room(standing: Standing, charge: Charge, *, beside_others: bool) -> bool:

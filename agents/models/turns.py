@@ -115,8 +115,11 @@ class Step(models.Model):
     model = models.CharField(max_length=250)
     input_tokens = models.PositiveIntegerField()
     output_tokens = models.PositiveIntegerField()
-    cost = models.DecimalField(max_digits=16, decimal_places=8, null=True)  # In US dollars, if known.
+    cost = models.DecimalField(max_digits=16, decimal_places=8, null=True)  # In US dollars, as far as known.
+    is_partly_priced = models.BooleanField(default=False, db_default=False)  # `cost` lacks a request.
     provider_state = Reference(Content, models.PROTECT, null=True, related_name="+")
+
+    USAGE = ("input_tokens", "output_tokens", "cost", "is_partly_priced")  # What `add_usage` changes.
 
     class Meta:
         ordering = ["number"]
@@ -154,15 +157,24 @@ class Step(models.Model):
     def is_first(self) -> bool:
         return self.number == 0
 
+    @property
+    def whole_cost(self) -> Decimal | None:
+        """The cost, if the price of each of its requests is known: the model's, the reader's and a tool's."""
+        return None if self.is_partly_priced else self.cost
+
     def add_usage(self, input_tokens: int, output_tokens: int, cost: Decimal | None) -> None:
         """Add a request's tokens and cost, unsaved.
 
         A provider's figures may be absurd, so they are bounded.
         """
+        was_unpriced = self.cost is None and bool(self.input_tokens or self.output_tokens)
         self.input_tokens = min(self.input_tokens + max(input_tokens, 0), MAX_TOKENS)
         self.output_tokens = min(self.output_tokens + max(output_tokens, 0), MAX_TOKENS)
         if cost is not None and cost.is_finite() and 0 <= cost < MAX_COST:
             self.cost = (self.cost or 0) + cost
+            self.is_partly_priced |= was_unpriced
+        elif input_tokens or output_tokens:
+            self.is_partly_priced = self.cost is not None
 
 
 class Call(models.Model):

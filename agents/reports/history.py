@@ -107,14 +107,15 @@ def read(conversation_ids: Sequence[int]) -> list[Thread]:
 
 
 def _add_steps(turns: dict[int, TurnFacts], among: QuerySet[Turn]) -> None:
-    for pk, model, sent, received, cost, finding, remedy in Step.objects.filter(turn__in=among).values_list(
-        "turn", "model", "input_tokens", "output_tokens", "cost", "intervention__kind", "intervention__remedy"
+    steps = Step.objects.filter(turn__in=among)
+    for pk, model, sent, received, cost, is_partly_priced, finding, remedy in steps.values_list(
+        "turn", "model", *Step.USAGE, "intervention__kind", "intervention__remedy"
     ):
         if turn := turns.get(pk):
             turn.has_steps = True
             turn.tokens += sent + received
             turn.cost += cost or 0
-            turn.is_unpriced |= cost is None and model not in (ROUTER, RESUMED)
+            turn.is_unpriced |= is_partly_priced or (cost is None and model not in (ROUTER, RESUMED))
             if finding and finding not in NOT_CLAIMS and remedy != Intervention.Remedy.NOTED:
                 turn.false_claims += 1
 

@@ -72,7 +72,7 @@ def _read(lease: Lease, session: ModelSession, draft: Step, case: Case) -> Readi
         raise
     finally:
         with lease.fenced():
-            update(draft, "input_tokens", "output_tokens", "cost")
+            update(draft, *Step.USAGE)
             monitoring.report_reader(draft.turn, failure)
 
 

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.base.results import Result
+from agents.llm.base import OverBudget
 from agents.models import Call, Reply, Turn
 from console import problems, throwaway
 from console.text import N_
@@ -18,7 +19,7 @@ log = logging.getLogger(__name__)
 
 def turn_ended(reply: Reply) -> None:
     turn = reply.turn
-    if reply.trouble:
+    if reply.trouble not in ("", OverBudget.USED_UP):  # The budget has reported a problem of its own.
         _report_problem(turn, N_(f"{turn.conversation.agent.name} could not answer"), reply.trouble)
     outcome = "trouble" if reply.trouble else "replied" if reply.receipt_id else "left_to_staff"
     facts = {"channel": turn.conversation.channel, "kind": turn.kind, "attempts": turn.attempts}

@@ -193,8 +193,8 @@ def _at_ceiling(
         _process_calls(lease, step)
         if conversation.handed_off_at or step.awaits_approval:
             return SystemReply()
-    notice, cause = (Notice.TROUBLE, str(refusal)) if refusal.is_passing else (Notice.OVER_BUDGET, "")
-    return Apology(notice, cause, offers_person=not conversation.handed_off_at)
+    notice = Notice.TROUBLE if refusal.is_passing else Notice.OVER_BUDGET
+    return Apology(notice, str(refusal), offers_person=not conversation.handed_off_at)
 
 
 def _check_step(lease: Lease, session: ModelSession, steps: list[Step]) -> Outcome | None:

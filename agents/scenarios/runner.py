@@ -64,12 +64,17 @@ def run(
     return results
 
 
-def check_tool_names(agent: Agent, scenarios: Sequence[Scenario]) -> None:
-    """Refuse a fault for a tool that the agent lacks, since it would never happen."""
-    known = {MODEL, *tools_of(agent)}
+def check_fit(agent: Agent, scenarios: Sequence[Scenario]) -> None:
+    """Refuse a fault that would never happen to this agent, and a check that it could not fail."""
+    tools = tools_of(agent)
     for scenario in scenarios:
-        if unknown := sorted(scenario.faults.keys() - known):
+        if unknown := sorted(scenario.faults.keys() - {MODEL, *tools}):
             raise Refusal(f"“{scenario.name}” has a fault for {unknown[0]}, which is no tool of this agent.")
+        if tools["create_order"].system and (scenario.end.orders is not None or scenario.end.stock):
+            raise Refusal(
+                f"“{scenario.name}” checks orders or stock at its end, but this agent sells through a "
+                "connected store, which a rehearsal cannot see. Check which tools succeeded instead."
+            )
 
 
 def unmet(expect: Expectation, reply: str, calls: Sequence[CallMade]) -> Iterator[str]:
@@ -106,7 +111,7 @@ class _Rehearsal:
             log.exception("A scenario broke")
             failures = [N_("It broke through a fault in Keepword. The log has the cause.")]
         paid = [each for each in Step.objects.all() if each.input_tokens or each.output_tokens]
-        costs = [each.cost for each in paid if each.cost is not None]
+        costs = [each.whole_cost for each in paid if each.whole_cost is not None]
         return Trial(
             exchanges=self.exchanges,
             end_failures=failures,
@@ -117,7 +122,7 @@ class _Rehearsal:
 
     def _play(self, agent: Agent) -> list[str]:
         scenario = self.scenario
-        check_tool_names(agent, [scenario])
+        check_fit(agent, [scenario])
         conversation = state.conversation_of(agent, "own", is_staff=scenario.as_staff)
         state.set_up(agent, scenario.start, conversation)
         in_silence = [why for turn in scenario.turns for why in unmet(turn.expect, "", [])]

@@ -10,7 +10,6 @@ from django.utils.translation import gettext as _
 
 from agents.models import Agent, Comparison, Conversation, DrawnScenario, RunResult, StoredScenario, SuiteRun
 from agents.scenarios import background, drawing
-from agents.scenarios.results import ScenarioResult
 from agents.scenarios.runner import MAX_REPEATS
 from agents.scenarios.schema import MAX_SCENARIOS, Scenario
 from console import live
@@ -55,12 +54,6 @@ def redraw(agent: Agent) -> None:
         stored.save()
         drawn.stored, drawn.definition = stored, written
         drawn.save()
-
-
-def results_of(run: SuiteRun) -> list[ScenarioResult]:
-    """Return the results that a run has so far."""
-    done = run.results.filter(passes__isnull=False)
-    return [ScenarioResult.model_validate(each) for each in done.values_list("result", flat=True)]
 
 
 def last_results(agent: Agent) -> QuerySet[RunResult]:

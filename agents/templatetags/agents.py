@@ -154,7 +154,8 @@ def _usage(steps: list[Step]) -> str:
     if not any(costs):
         return tokens
     price = dollars(sum(filter(None, costs), Decimal()))
-    return " · ".join([tokens, _("at least %(price)s") % {"price": price} if None in costs else price])
+    is_partial = any(step.input_tokens and step.whole_cost is None for step in steps)
+    return " · ".join([tokens, _("at least %(price)s") % {"price": price} if is_partial else price])
 
 
 @register.simple_tag

@@ -109,7 +109,7 @@ def _ask(context: Context, question: UserMessage) -> Answer:
     with context.fenced():
         step = Step.objects.get(calls__uid=context.call_id)
         step.add_usage(answer.usage.input_tokens, answer.usage.output_tokens, answer.usage.cost)
-        step.save(update_fields=["input_tokens", "output_tokens", "cost"])
+        step.save(update_fields=Step.USAGE)
     return answer
 
 

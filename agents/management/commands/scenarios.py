@@ -34,7 +34,7 @@ class Command(ActionCommand):
         if (found := agents.filter(slug=agent.removeprefix(f"{shop}-")).first()) is None:
             known = ", ".join(agents.values_list("slug", flat=True)) or "none yet"
             raise Refusal(f'{shop} has no agent "{agent}". Its agents: {known}.')
-        runner.check_tool_names(found, scenarios)
+        runner.check_fit(found, scenarios)
         if junit:
             _write(junit, b"")  # A wrong path is found before the run, and no old result outlives a crash.
         results = runner.run(found, scenarios, self.report, repeat=repeat)

@@ -10,9 +10,12 @@ import pytest
 from django.utils import timezone
 
 from agents.llm.base import ToolCall
+from agents.llm.ceilings import set_ceiling
 from agents.models import Channel, CountedConversation, Incident, Order, Rating, Sale, Step, Turn, Visit
+from agents.models.budgets import Scope
 from agents.reports import counting
 from agents.runtime import direct_calls, handoffs, inbox, order_status, returns
+from agents.runtime.agent_settings import ModelInput, set_reader_model
 from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
 from console.changes import SYSTEM
@@ -200,3 +203,27 @@ def test_a_turn_that_was_counted_while_it_waited_is_counted_again(model, send, r
     Step.objects.update(cost=Decimal("0.02"))
 
     assert picked(report(), "first_reply", "cost_per_conversation", "unpriced") == [4, Decimal("0.02"), 0]
+
+
+def test_a_customer_whom_a_budget_cut_off_is_not_settled(model, shop, clock, say, report):
+    clock.set(days=8)
+    say("Hello")
+    set_ceiling(SYSTEM, shop, Scope.SHOP, Decimal(0))
+    say("Do you ship to Hanoi?")
+    clock.set(days=0)
+
+    assert picked(report(), "settled", "unhelped") == [0, 1]
+
+
+@pytest.mark.parametrize(("writer", "reader"), [("gpt-4o", "home-made"), ("home-made", "gpt-4o")])
+def test_a_cost_is_not_whole_if_the_model_or_its_reader_has_no_price(
+    writer, reader, model, settings, agent, teas, say, report, monkeypatch
+):
+    monkeypatch.setattr("agents.llm.choice.rows", lambda sql: [("127.0.0.1",)])
+    settings.MODEL = f"openai:{writer}"
+    set_reader_model(SYSTEM, agent, ModelInput("openai", reader, model.url))
+    model.script = [Say("Hello.")] * 3
+
+    step = say("Please cancel my order 1001").turn.steps.first()
+
+    assert (step.cost > 0, step.whole_cost, report()["unpriced"]) == (True, None, 1)

@@ -1,5 +1,6 @@
 """Scenarios through `keepword scenarios run`, on the router and on a scripted model."""
 
+from decimal import Decimal
 from io import StringIO
 from xml.etree import ElementTree
 
@@ -8,10 +9,15 @@ from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.db import InternalError
 
+from agents.llm.ceilings import set_ceiling
 from agents.models import Order
+from agents.models.budgets import Scope
 from agents.policy.rules import Mode, ToolRule
 from agents.scenarios.shop_copy import copy_of
+from console.changes import SYSTEM
 from knowledge.models import Record
+from tests.agents.connectors.conftest import connect  # noqa: F401
+from tests.agents.connectors.test_commerce import store  # noqa: F401
 from tests.servers.models import Say, call
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -144,6 +150,25 @@ def test_a_model_that_is_down_fails_a_scenario_unless_it_says_so(run, settings):
 
     assert "The agent could not answer" in run(scenario)[1]
     assert run(scenario + "faults: {model: fails}\nend: {replies_have: cannot finish}")[0] == 0
+
+
+def test_an_agent_with_no_budget_left_passes_nothing(run, model, shop):
+    set_ceiling(SYSTEM, shop, Scope.SHOP, Decimal(0))
+
+    code, printed = run("name: quiet\nturns: [{say: Cancel order 9999, expect: {succeeded: []}}]")
+
+    assert (code, "A budget is used up" in printed) == (1, True), printed
+
+
+def test_a_connected_store_is_never_asked_and_its_orders_cannot_be_checked(run, model, store):  # noqa: F811
+    server = store("woocommerce")
+    asked, model.script = len(server.requests), [call("search_products", query="tea")]
+    scenario = "name: tea\nturns: [{say: Any tea}]\n"
+
+    assert "declares no result" in run(scenario)[1]
+    code, printed = run(scenario + "end: {orders: []}")
+
+    assert (code, "connected store" in printed, len(server.requests)) == (2, True, asked), printed
 
 
 def test_a_model_plays_a_customer_until_they_are_done(run, model):

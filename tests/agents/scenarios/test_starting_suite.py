@@ -113,7 +113,7 @@ def test_the_suite_follows_the_shop_but_for_what_an_operator_edited_or_deleted(a
     run = suite.start(agent, [stored["price"]])
     background.run_waiting()
 
-    assert [each.passes for each in suite.results_of(run)] == [1]
+    assert [each.passes for each in run.results.all()] == [1]
     now = {each.drawn.kind: each.definition for each in suite.scenarios_of(agent)}
     assert set(stored) - set(now) == {"discount", "cancel", "cancel_another"}
     assert now["order"] == edited.as_written()

@@ -48,7 +48,7 @@ def test_a_run_stores_each_result_and_one_that_cannot_run_stops_no_other(agent, 
     background.run_waiting()
 
     assert outcome(run) == (State.FINISHED, [2, 0, 0])
-    assert "no tool of this agent" in suite.results_of(run)[1].first_failure.failures[0]
+    assert "no tool of this agent" in run.results.all()[1].result["trials"][0]["end_failures"][0]
 
 
 def test_a_draft_is_applied_to_the_copy_alone_and_is_no_last_result(agent, stored, before_trial):
@@ -67,7 +67,7 @@ def test_a_cancelled_run_stops_and_keeps_what_it_has(agent, stored, before_trial
 
     def cancel_in_the_second(copy, draft):
         with throwaway.outside():
-            if suite.results_of(run):
+            if run.results.exclude(passes=None).exists():
                 suite.cancel(run)
 
     before_trial(cancel_in_the_second)
