@@ -238,7 +238,7 @@ def test_a_paid_message_is_sent_only_if_the_operator_opted_in(service):
 
     assert (len(service.says("Hello", ago=49 * HOUR)), server.charged) == (1, 1)
     assert service.says("Hello", ago=7 * 24 * HOUR + 60, customer="1003") == []
-    assert "only within 168 hours" in Delivery.objects.latest("pk").error
+    assert "only within 7 days" in Delivery.objects.latest("pk").error
 
 
 @zalo
