@@ -222,6 +222,7 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: [*SLOW_GROUPS, None].index(_slow_group(item)))
 
 
+@pytest.hookimpl(trylast=True)  # After the fixtures that still need the stack.
 def pytest_runtest_teardown(item, nextitem):
     """Stops the shared stack after its last test, since it would take processor time from the others."""
     if "stack" in (item.funcargs or ()) and nextitem and _slow_group(nextitem) != "stack":

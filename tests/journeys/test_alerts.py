@@ -15,6 +15,10 @@ SUBSCRIBE = """({endpoint, browser_key, secret}) => {
   const keys = {p256dh: browser_key, auth: secret};
   PushManager.prototype.subscribe = async () => ({toJSON: () => ({endpoint, keys})});
 }"""
+GIVE_MAILBOX = """
+from console.models import User
+User.objects.filter(email="admin@demo.test").update(email="owner@shop.test")
+"""
 
 
 def test_an_admin_links_telegram_and_is_alerted_there_and_by_email(browser):
@@ -25,6 +29,7 @@ def test_an_admin_links_telegram_and_is_alerted_there_and_by_email(browser):
         Stack(KEEPWORD_TELEGRAM_URL=bot.url, KEEPWORD_EMAIL_URL=mail.url) as stack,
         visit_as(browser, stack, "admin") as page,
     ):
+        stack.run("shell", "--no-imports", "--command", GIVE_MAILBOX)
         page.goto("/system/alerts/")
         page.get_by_label("Bot token").fill(bot.token)
         page.get_by_role("button", name="Save").click()

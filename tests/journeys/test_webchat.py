@@ -65,7 +65,7 @@ def test_a_visitor_orders_through_the_widget_on_an_allowed_site_only(browser, st
         expect(page.get_by_role("button", name="Open chat")).to_be_focused()
 
         desktop.goto("/shops/demo/conversations/?q=Visitor")
-        desktop.get_by_role("link", name="Visitor").click()
+        desktop.get_by_role("link", name="Visitor").first.click()  # The newest.
         desktop.get_by_role("textbox", name="Message").fill("It ships today.")
         desktop.keyboard.press("Enter")
         page.get_by_role("button", name="Open chat, 1 unread").click()

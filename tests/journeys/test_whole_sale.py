@@ -111,7 +111,7 @@ class Customer:
 
     def _send(self, text):
         self.page.get_by_role("textbox").fill(text)
-        self.page.locator("#composer button").tap()
+        self.page.locator("#composer button.send").tap()
 
     def _answer_to(self, act):
         before = self.replies.count()
