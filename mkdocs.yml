@@ -54,6 +54,7 @@ nav:
       - operators/policy.md
       - operators/guard.md
       - operators/scenarios.md
+      - operators/budgets.md
       - operators/channels.md
       - operators/connections.md
       - operators/containers.md
