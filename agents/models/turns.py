@@ -214,6 +214,12 @@ class Call(models.Model):
         return Result(status=CallStatus.UNKNOWN, summary=summary)
 
     @property
+    def took_effect(self) -> bool:
+        """Whether it is a changing call that ran and succeeded."""
+        result = self.result if self.intent_id else None
+        return bool(result and result.status is CallStatus.SUCCEEDED)
+
+    @property
     def latest_result(self) -> Result | None:
         """The call's result, or what has been found out since if that was pending or unknown."""
         result = self.result

@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from agents.base.catalogues import UNSPACED, language_codes, word_list
 from agents.base.notices import Notice
-from agents.base.results import CallStatus
 from agents.models import Approval, Call, Channel, Conversation, Rating, Turn
 from agents.runtime import deliveries, inbox
 from agents.runtime.outcomes import ModelReply, Outcome, SystemReply
@@ -81,7 +80,7 @@ def _claim(conversation: Conversation, ending: Turn | None = None) -> bool:
 
 def _is_completed_action(call: Call) -> bool:
     """Whether a call did something for the customer, and left them nothing to pay."""
-    if not (call.intent_id and call.result and call.result.status is CallStatus.SUCCEEDED):
+    if not (call.took_effect and call.result):
         return False
     tool = find_tool(call.tool)
     return bool(tool and tool.is_business_action and not call.result.data.get("payment_link"))

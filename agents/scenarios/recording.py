@@ -73,7 +73,7 @@ def record(conversation: Conversation) -> Recording:
         event, made = events[turn], [call for call in turn.calls if call in calls]
         if not turn.is_decision:
             event = {"say": _NUMBER.sub(lambda found: numbers.get(found[0], found[0]), replace(event["say"]))}
-        done = [call.tool for call in made if call.intent_id and _status(call) is CallStatus.SUCCEEDED]
+        done = [call.tool for call in made if call.took_effect]
         return event | {"expect": {"calls": [*dict.fromkeys(call.tool for call in made)], "succeeded": done}}
 
     written = {

@@ -10,7 +10,6 @@ from uuid import uuid4
 
 from django.db import InterfaceError, OperationalError
 
-from agents.base.results import CallStatus
 from agents.llm.base import ModelError
 from agents.llm.choice import MODEL_FAULT
 from agents.models import Agent, Approval, Call, Conversation, Step, Turn
@@ -190,7 +189,7 @@ def _call_made(call: Call) -> CallMade:
         arguments=call.arguments.value,
         status=result.status,
         summary=result.summary,
-        took_effect=bool(call.intent_id) and result.status is CallStatus.SUCCEEDED,
+        took_effect=call.took_effect,
     )
 
 
